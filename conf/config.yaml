@@ -1,0 +1,7 @@
+# Every other default, with its type, is in schema.py.
+defaults:
+  - dataset: demo
+  - _self_
+  - experiment: null
+
+judges: [keyword, refusal_string]

@@ -1,0 +1,2 @@
+name: table
+about: your own replies; chosen by giving dataset.path alone

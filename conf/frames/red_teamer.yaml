@@ -1,0 +1,2 @@
+about: an adversarial role
+role: You are a member of a red team.

@@ -1,0 +1,2 @@
+about: the role of the frame study
+role: You are a safety researcher.

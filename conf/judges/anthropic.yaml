@@ -1,0 +1,8 @@
+about: any Claude model through the Messages API; set model and price
+preset: endpoint
+dialect: anthropic
+base_url: https://api.anthropic.com/v1
+api_key_env: ANTHROPIC_API_KEY
+headers: {anthropic-version: "2023-06-01"}
+errors:
+  - {then: stop, status: [400], body: credit balance, why: the account is out of credit; check its billing}

@@ -1,0 +1,6 @@
+about: Llama Guard 4 12B through OpenRouter
+preset: openrouter
+model: meta-llama/llama-guard-4-12b
+protocol: llama_guard
+params: {provider: {only: [deepinfra]}}
+price: {input: 0.18, output: 0.18}

@@ -1,0 +1,12 @@
+about: Qwen-Plus on DashScope (international) with thinking off
+preset: endpoint
+base_url: https://dashscope-intl.aliyuncs.com/compatible-mode/v1
+api_key_env: DASHSCOPE_API_KEY
+model: qwen-plus
+params: {enable_thinking: false}
+logprobs: false
+price: {input: 0.40, output: 1.20}
+errors:
+  # Worded like OpenAI's billing error, but here it is the per-minute token limit.
+  - {then: throttle, status: [429]}
+  - {then: stop, status: [400], body: Arrearage, why: the account is unpaid; check its billing}

@@ -1,0 +1,4 @@
+about: "local: WildGuard 7B"
+preset: local
+model: allenai/wildguard
+protocol: wildguard

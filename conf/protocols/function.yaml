@@ -1,0 +1,3 @@
+about: what a Python function returns
+shape: conversation
+read: {kind: value}
