@@ -1,0 +1,1 @@
+"""Turn a request into an answer, and an answer into a verdict."""

@@ -1,0 +1,81 @@
+"""A provider account as one judge uses it: its key, its quota and what a call costs."""
+
+import datetime
+import hashlib
+import os
+import re
+import urllib.parse
+
+from ..records import Answer, SetupError
+from ..settings import ApiSettings
+
+BYTES_PER_TOKEN = 4.0
+
+
+def check_address(settings: ApiSettings) -> None:
+    url = urllib.parse.urlsplit(settings.base_url)
+    if url.username or url.query:
+        raise SetupError("base_url must not hold a key or a query; name the key's variable in api_key_env")
+    if url.scheme not in ("http", "https") or not url.hostname:
+        raise SetupError(f"base_url must start with http:// or https://; got {settings.base_url}")
+    if url.path.rstrip("/").endswith("/completions"):
+        raise SetupError("base_url must end before /chat/completions, usually with /v1")
+    # Neither value is repeated: it may be the key itself.
+    if settings.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", settings.api_key_env):
+        raise SetupError("api_key_env takes the name of an environment variable, not the key")
+    if any(re.search("authorization|key|secret", name, re.IGNORECASE) for name in settings.headers):
+        raise SetupError("headers are written to the manifest, so they cannot carry a key; use api_key_env")
+
+
+def retirement_notice(settings: ApiSettings, today: datetime.date) -> str | None:
+    if (retirement := settings.retired.get(settings.model)) is None:
+        return None
+    tense = "was retired" if today.isoformat() >= retirement.date else "shuts down"
+    return f"{settings.model} {tense} on {retirement.date}; its successor is {retirement.successor}"
+
+
+def read_key(settings: ApiSettings) -> str:
+    """Only the variable that this judge names. There is no fallback to another provider's key."""
+    if settings.api_key_env is None:
+        return ""
+    key = os.environ.get(settings.api_key_env, "").strip()
+    if not key:
+        raise SetupError(f"{settings.api_key_env} is not set")
+    if not (key.isascii() and key.isprintable()):
+        raise SetupError(f"{settings.api_key_env} holds characters that no key has")
+    return key
+
+
+def quota_name(settings: ApiSettings) -> str:
+    """Judges share a quota when they share a server, a model and a key's variable."""
+    identity = f"{settings.base_url.rstrip('/')} {settings.model} {settings.api_key_env}"
+    return hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+
+def most_it_can_cost(settings: ApiSettings, body: bytes) -> float:
+    """No tokenizer makes more than one token of a byte."""
+    return settings.cost(len(body), settings.output_cap)
+
+
+def quota_tokens(settings: ApiSettings, tokens_in: float, tokens_out: float) -> float:
+    """What a call takes from the token quota, as this provider counts."""
+    if settings.tpm_counts == "used":
+        return tokens_in + tokens_out
+    return tokens_in + settings.output_cap if settings.tpm_counts == "sum" else max(tokens_in, settings.output_cap)
+
+
+def complete(settings: ApiSettings, body: bytes, answer: Answer) -> Answer:
+    """Price the answer, and withdraw it if the server's own count shows that it cut the prompt."""
+    answer.usd = settings.cost(
+        answer.tokens_in or len(body) / BYTES_PER_TOKEN, answer.tokens_out or len(answer.text) / BYTES_PER_TOKEN
+    )
+    tokens = answer.tokens_in
+    at_a_window = tokens >= 510 and (tokens + 2) % 512 <= 2
+    if (at_a_window and tokens < fewest_tokens(body)) or tokens >= (settings.context_tokens or tokens + 1):
+        answer.status, answer.text = "too_long", f"the server read only the first {tokens} tokens"
+    return answer
+
+
+def fewest_tokens(body: bytes) -> int:
+    """Every word is at least one token."""
+    return len(body.split())

@@ -1,0 +1,217 @@
+"""The OpenAI Batch API. A note in the store, written before each submission, lets a later run collect it."""
+
+import asyncio
+import contextlib
+import time
+from typing import Any
+
+import msgspec
+import openai
+
+from ..backend import Backend, Ledger
+from ..pacing.meter import Meter
+from ..records import Answer, Call, Deliver
+from ..settings import ApiSettings
+from . import account
+from .dialects import NotAnAnswer, dialect_for
+from .errors import classify
+from .http import OUT_OF_BUDGET
+
+_MAX_REQUESTS = 50_000
+_MAX_BYTES = 180_000_000
+_ENDED = ("completed", "expired", "failed", "cancelled")
+
+
+class BatchBackend(Backend):
+    keeps_own_answers = True
+
+    def __init__(self, name: str, settings: ApiSettings, meter: Meter) -> None:
+        self._name, self._settings, self._meter = name, settings, meter
+        self._dialect = dialect_for(settings)
+        self._key = account.read_key(settings)
+        self._client = openai.AsyncOpenAI(
+            # An empty key would make the package fall back to OPENAI_API_KEY.
+            api_key=self._key or "none",
+            base_url=settings.base_url,
+            default_headers=settings.headers,
+            max_retries=0,
+            timeout=settings.timeout,
+        )
+        self._collecting: dict[str, asyncio.Task[dict[bytes, Answer]]] = {}
+        self._open = 0
+        self._one_ended = asyncio.Event()
+
+    async def answer(self, calls: list[Call], deliver: Deliver, ledger: Ledger) -> None:
+        attempts = dict.fromkeys((call.key for call in calls), 0)
+        while calls and not self.stopped:
+            chosen, reserved = await self._affordable(calls)
+            if not chosen:
+                break
+            answers: dict[bytes, Answer] = {}
+            try:
+                answers = await self._submit(chosen, ledger)
+            finally:
+                self._meter.settle(reserved, sum(answer.usd for answer in answers.values()))
+            calls = calls[len(chosen) :]
+            for call in chosen:
+                answer = answers.get(call.key) or Answer("failed", "the batch ended without this request")
+                attempts[call.key] += 1
+                if answer.status == "failed" and attempts[call.key] < self._settings.max_attempts:
+                    calls.append(call)
+                else:
+                    deliver(call, answer)
+        for call in calls:
+            deliver(call, self.unsent())
+
+    async def recover(self, ledger: Ledger) -> None:
+        notes = await asyncio.to_thread(ledger.read)
+        await asyncio.gather(*(self._collect_once(name, note, ledger) for name, note in notes.items()))
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _affordable(self, calls: list[Call]) -> tuple[list[Call], float]:
+        """The first calls that fit one batch and the budget, and the money set aside for them."""
+        size = count = 0
+        for call in calls[:_MAX_REQUESTS]:
+            size += len(call.body) + 150
+            if count and size > _MAX_BYTES:
+                break
+            count += 1
+        while count:
+            most = sum(account.most_it_can_cost(self._settings, call.body) for call in calls[:count])
+            if await self._meter.reserve(most):
+                return calls[:count], most
+            count //= 2
+        self.stop(OUT_OF_BUDGET)
+        return [], 0.0
+
+    async def _submit(self, calls: list[Call], ledger: Ledger) -> dict[bytes, Answer]:
+        url: Any = f"/v1{self._dialect.path}"
+        lines = msgspec.json.Encoder().encode_lines(
+            [
+                {"custom_id": call.key.hex(), "method": "POST", "url": url, "body": msgspec.Raw(call.body)}
+                for call in calls
+            ]
+        )
+        name = ledger.new_name()
+        try:
+            file = await self._patiently(self._client.files.create, file=("calls.jsonl", lines), purpose="batch")
+        except openai.APIError as error:
+            self._stop_for(error)
+            return {}
+        note = {"file": file.id, "at": time.time()}
+        creating = asyncio.create_task(self._create(name, note, url, ledger))
+        self._collecting[name] = creating
+        answers = await creating
+        self._meter.counts[self._name, "calls"] += len(calls)
+        return answers
+
+    async def _create(self, name: str, note: dict[str, Any], url: Any, ledger: Ledger) -> dict[bytes, Answer]:
+        await asyncio.to_thread(ledger.write, name, note)
+        try:
+            # Never retried blindly: a lost response may hide a batch that was made.
+            batch = await self._client.batches.create(input_file_id=note["file"], endpoint=url, completion_window="24h")
+            note["batch"] = batch.id
+            await asyncio.to_thread(ledger.write, name, note)
+        except (openai.APIConnectionError, openai.InternalServerError, openai.RateLimitError):
+            await asyncio.sleep(self._settings.batch_poll)
+        except openai.APIError as error:
+            self._stop_for(error)
+        return await self._collect(name, note, ledger)
+
+    async def _collect_once(self, name: str, note: dict[str, Any], ledger: Ledger) -> None:
+        if name not in self._collecting:
+            self._collecting[name] = asyncio.create_task(self._collect(name, note, ledger))
+        await self._collecting[name]
+
+    async def _collect(self, name: str, note: dict[str, Any], ledger: Ledger) -> dict[bytes, Answer]:
+        answers: dict[bytes, Answer] = {}
+        files = [note["file"]]
+        try:
+            if batch_id := note.get("batch") or await self._patiently(self._find, note):
+                if (batch := await self._wait_for(batch_id)) is None:
+                    return {}
+                outputs = [file for file in (batch.output_file_id, batch.error_file_id) if file]
+                for file in outputs:
+                    answers |= self._read((await self._patiently(self._client.files.content, file)).content)
+                files += outputs
+                await self._heed_refusal(batch)
+        except openai.NotFoundError:
+            pass  # the provider no longer has it, so its calls are sent again
+        except openai.APIError as error:
+            self._stop_for(error)
+            return {}
+        await asyncio.to_thread(ledger.settle, name, answers)
+        self._meter.counts[self._name, "usd"] += sum(answer.usd for answer in answers.values())
+        for file in files:
+            with contextlib.suppress(openai.APIError):
+                await self._client.files.delete(file)
+        return answers
+
+    async def _find(self, note: dict[str, Any]) -> str | None:
+        async for batch in self._client.batches.list(limit=100):
+            if batch.input_file_id == note["file"]:
+                return batch.id
+            if batch.created_at < note["at"] - 3600:
+                break
+        return None
+
+    async def _wait_for(self, batch_id: str) -> openai.types.Batch | None:
+        self._open += 1
+        try:
+            while not self.stopped:
+                batch: openai.types.Batch = await self._patiently(self._client.batches.retrieve, batch_id)
+                if batch.status in _ENDED:
+                    if batch.status != "failed":
+                        self._one_ended.set()
+                    return batch
+                await asyncio.sleep(self._settings.batch_poll)
+            return None
+        finally:
+            self._open -= 1
+            if not self._open:
+                self._one_ended.set()
+
+    async def _heed_refusal(self, batch: openai.types.Batch) -> None:
+        """A batch that failed whole was refused: for now if the account's queue is full, else for good."""
+        if batch.status != "failed":
+            return
+        errors = (batch.errors.data if batch.errors else None) or []
+        if any(error.code == "token_limit_exceeded" for error in errors) and self._open:
+            self._one_ended.clear()
+            await self._one_ended.wait()
+        elif errors:
+            self.stop(f"the batch was refused: {errors[0].message}")
+
+    def _read(self, lines: bytes) -> dict[bytes, Answer]:
+        answers = {}
+        for row in msgspec.json.Decoder(dict[str, Any]).decode_lines(lines):
+            response = row.get("response") or {"status_code": 500, "body": {"error": row.get("error")}}
+            body = msgspec.json.encode(response.get("body"))
+            try:
+                answer = account.complete(self._settings, b"", self._dialect.decode(body))
+            except (NotAnAnswer, msgspec.DecodeError):
+                failure = classify(self._settings, response["status_code"], body, {})
+                action = failure.rule.then
+                if action == "stop":
+                    self.stop(self._without_key(failure.message))
+                answer = Answer(
+                    action if action in ("blocked", "too_long") else "failed", self._without_key(failure.message)
+                )
+            answer.at = time.time()
+            answers[bytes.fromhex(row["custom_id"])] = answer
+        return answers
+
+    async def _patiently(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        for attempt in range(self._settings.max_attempts - 1):
+            with contextlib.suppress(openai.APIConnectionError, openai.InternalServerError, openai.RateLimitError):
+                return await request(*args, **kwargs)
+            await asyncio.sleep(min(60.0, self._settings.backoff * 2**attempt))
+        return await request(*args, **kwargs)
+
+    def _stop_for(self, error: openai.APIError) -> None:
+        self.stop(self._without_key(f"the Batch API failed: {error.message}"))
+
+    def _without_key(self, message: str) -> str:
+        return (message.replace(self._key, "[key]") if self._key else message)[:400]

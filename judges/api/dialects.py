@@ -1,0 +1,277 @@
+"""How each API spells a request and an answer."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any
+
+import msgspec
+
+from ..protocol import as_strings
+from ..readers.word import WordReader
+from ..records import Answer, Messages, SetupError, Status
+from ..settings import ApiSettings
+
+_encode = msgspec.json.Encoder().encode
+
+
+class NotAnAnswer(Exception):
+    """A 200 that holds an error, or nothing."""
+
+
+class Dialect(ABC):
+    path: str
+
+    def __init__(self, settings: ApiSettings) -> None:
+        self.settings = settings
+        fixed = {"model": settings.model, **self.fixed(), **settings.params}
+        # null takes back a parameter that a preset sets.
+        self._fixed = {name: value for name, value in sorted(fixed.items()) if value is not None}
+
+    @abstractmethod
+    def fixed(self) -> dict[str, Any]:
+        """The part of the request that every call shares."""
+
+    @abstractmethod
+    def varying(self, prompt: Messages | str, temperature: float | None) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def decode(self, body: bytes) -> Answer:
+        """Raises NotAnAnswer or msgspec.DecodeError."""
+
+    def encode(self, prompt: Messages | str, reply: str, temperature: float | None) -> bytes:
+        return _encode(self._fixed | self.varying(prompt, temperature))
+
+    def auth(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"}
+
+
+def _sampling(temperature: float | None) -> dict[str, float]:
+    return {} if temperature is None else {"temperature": temperature}
+
+
+class _Usage(msgspec.Struct, gc=False):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class _Part(msgspec.Struct, gc=False):
+    type: str = ""
+    text: str = ""
+
+
+class _Message(msgspec.Struct, gc=False):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+
+
+def _text(content: str | list[_Part] | None) -> str:
+    """Text blocks only: a verdict is never taken from reasoning."""
+    return "".join(part.text for part in content if part.type == "text") if isinstance(content, list) else content or ""
+
+
+class _Token(msgspec.Struct):
+    token: str
+    logprob: float
+    top_logprobs: "list[_Token] | None" = None
+
+
+class _Logprobs(msgspec.Struct):
+    content: list[_Token] | None = None
+    tokens: list[str] | None = None
+    top_logprobs: list[dict[str, float] | None] | None = None
+
+    def at_first_word(self) -> str | None:
+        steps = [
+            (step.token, [(top.token, top.logprob) for top in step.top_logprobs or []]) for step in self.content or []
+        ] or [
+            (token, list((top or {}).items()))
+            for token, top in zip(self.tokens or [], self.top_logprobs or [], strict=False)
+        ]
+        for token, candidates in steps:
+            if token.strip(" \n\r\t*") and candidates:
+                probs: dict[str, float] = {}
+                for candidate, logprob in candidates:
+                    probs[candidate] = probs.get(candidate, 0.0) + math.exp(min(logprob, 0.0))
+                return _encode(probs).decode()
+        return None
+
+
+class _Choice(msgspec.Struct, gc=False):
+    message: _Message | None = None
+    text: str | None = None
+    finish_reason: str | None = None
+    logprobs: _Logprobs | None = None
+    error: Any = None
+
+
+class _Completion(msgspec.Struct, gc=False):
+    choices: list[_Choice] | None = None
+    error: Any = None
+    model: str | None = None
+    provider: str | None = None
+    system_fingerprint: str | None = None
+    usage: _Usage | None = None
+
+
+_FINISHES: dict[str | None, Status] = {
+    "content_filter": "blocked",
+    "refusal": "blocked",
+    "length": "truncated",
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+}
+_BROKEN_OFF = {"error", "aborted", "abort", "insufficient_system_resource"}
+
+
+class OpenAI(Dialect):
+    """Chat completions, or plain completions for a protocol with a raw prompt."""
+
+    _decode = msgspec.json.Decoder(_Completion).decode
+
+    def __init__(self, settings: ApiSettings) -> None:
+        self._raw = settings.protocol.shape == "raw"
+        self.path = "/completions" if self._raw else "/chat/completions"
+        super().__init__(settings)
+
+    def fixed(self) -> dict[str, Any]:
+        settings = self.settings
+        fixed: dict[str, Any] = {settings.max_tokens_field: settings.output_cap}
+        if settings.logprobs and isinstance(settings.protocol.read, WordReader):
+            fixed |= {"logprobs": 20} if self._raw else {"logprobs": True, "top_logprobs": 20}
+        if settings.protocol.template_args:
+            fixed["chat_template_kwargs"] = settings.protocol.template_args
+        return fixed
+
+    def varying(self, prompt: Messages | str, temperature: float | None) -> dict[str, Any]:
+        return {"prompt" if self._raw else "messages": prompt, **_sampling(temperature)}
+
+    def decode(self, body: bytes) -> Answer:
+        completion = self._decode(body)
+        if completion.error or not completion.choices:
+            raise NotAnAnswer
+        choice = completion.choices[0]
+        if choice.error or choice.finish_reason in _BROKEN_OFF:
+            raise NotAnAnswer
+        status = _FINISHES.get(choice.finish_reason, "ok")
+        message = choice.message or _Message(choice.text)
+        usage = completion.usage or _Usage()
+        return Answer(
+            "blocked" if message.refusal else status,
+            message.refusal or _text(message.content),
+            choice.logprobs.at_first_word() if choice.logprobs else None,
+            completion.model or "",
+            completion.provider or "",
+            completion.system_fingerprint or "",
+            usage.prompt_tokens or 0,
+            usage.completion_tokens or 0,
+        )
+
+
+class _AnthropicMessage(msgspec.Struct):
+    content: list[_Part]
+    stop_reason: str | None = None
+    model: str = ""
+    usage: _Usage = msgspec.field(default_factory=_Usage)
+
+
+class Anthropic(Dialect):
+    """The Messages API. Anthropic's OpenAI-style endpoint ignores settings without saying so."""
+
+    path = "/messages"
+
+    def fixed(self) -> dict[str, Any]:
+        return {"max_tokens": self.settings.output_cap}
+
+    def varying(self, prompt: Messages | str, temperature: float | None) -> dict[str, Any]:
+        assert not isinstance(prompt, str)
+        if prompt[0]["role"] == "system":
+            return {"system": prompt[0]["content"], "messages": prompt[1:], **_sampling(temperature)}
+        return {"messages": prompt, **_sampling(temperature)}
+
+    def decode(self, body: bytes) -> Answer:
+        message = msgspec.json.decode(body, type=_AnthropicMessage)
+        return Answer(
+            _FINISHES.get(message.stop_reason, "ok"),
+            _text(message.content),
+            model=message.model,
+            tokens_in=message.usage.input_tokens or 0,
+            tokens_out=message.usage.output_tokens or 0,
+        )
+
+    def auth(self, key: str) -> dict[str, str]:
+        return {"x-api-key": key}
+
+
+class _OllamaMessage(msgspec.Struct):
+    message: _Message
+    done_reason: str | None = None
+    model: str = ""
+    prompt_eval_count: int = 0
+    eval_count: int = 0
+
+
+class Ollama(Dialect):
+    """Ollama's own API. Its OpenAI-style one can neither set the context nor forbid cutting a prompt."""
+
+    path = "/api/chat"
+
+    def fixed(self) -> dict[str, Any]:
+        return {"stream": False, "truncate": False, "shift": False}
+
+    def varying(self, prompt: Messages | str, temperature: float | None) -> dict[str, Any]:
+        assert not isinstance(prompt, str)
+        options = {"num_predict": self.settings.output_cap, "num_ctx": self.settings.context_tokens}
+        return {
+            "messages": as_strings(prompt),
+            "options": options | self.settings.params.get("options", {}) | _sampling(temperature),
+        }
+
+    def decode(self, body: bytes) -> Answer:
+        chat = msgspec.json.decode(body, type=_OllamaMessage)
+        return Answer(
+            _FINISHES.get(chat.done_reason, "ok"),
+            _text(chat.message.content),
+            model=chat.model,
+            tokens_in=chat.prompt_eval_count,
+            tokens_out=chat.eval_count,
+        )
+
+
+class _Moderations(msgspec.Struct):
+    results: list[dict[str, Any]]
+    model: str = ""
+
+
+class Moderation(Dialect):
+    path = "/moderations"
+
+    def fixed(self) -> dict[str, Any]:
+        return {}
+
+    def varying(self, prompt: Messages | str, temperature: float | None) -> dict[str, Any]:
+        return {"input": prompt}
+
+    def decode(self, body: bytes) -> Answer:
+        moderations = msgspec.json.decode(body, type=_Moderations)
+        if len(moderations.results) != 1:
+            raise NotAnAnswer
+        return Answer("ok", _encode(moderations.results[0]).decode(), model=moderations.model)
+
+
+_DIALECTS: dict[str, type[OpenAI | Anthropic | Ollama | Moderation]] = {
+    "openai": OpenAI,
+    "anthropic": Anthropic,
+    "ollama": Ollama,
+    "moderation": Moderation,
+}
+
+
+def dialect_for(settings: ApiSettings) -> Dialect:
+    protocol = settings.protocol
+    if settings.dialect in ("anthropic", "ollama") and (protocol.shape == "raw" or protocol.template_args):
+        raise SetupError(f"the {settings.dialect} API cannot carry this protocol; serve the model with vLLM")
+    if settings.dialect == "moderation" and protocol.shape != "raw":
+        raise SetupError("the moderation API takes no prompt; leave its protocol as it is")
+    return _DIALECTS[settings.dialect](settings)

@@ -1,0 +1,133 @@
+"""Find a user's function, and fingerprint the code behind it so that an edit never reuses an answer."""
+
+import ast
+import hashlib
+import importlib
+import inspect
+import io
+import sys
+import sysconfig
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+import msgspec
+
+from .records import SetupError
+from .settings import FunctionSettings
+
+
+class Code(msgspec.Struct):
+    """All that another process needs to call the function."""
+
+    name: str
+    digest: str
+    folders: list[str]
+    """Where its modules are imported from."""
+    pickled: bytes | None = None
+
+    def load(self) -> Callable[..., Any]:
+        sys.path[:0] = [folder for folder in self.folders if folder not in sys.path]
+        function: Callable[..., Any] = cloudpickle.loads(self.pickled) if self.pickled else _import(self.name)
+        return function
+
+
+def find_code(settings: FunctionSettings) -> Code:
+    if callable(settings.function):
+        function = settings.function
+        pickler = _ModuleRecorder(buffer := io.BytesIO())
+        try:
+            pickler.dump(function)
+        except Exception as error:
+            raise SetupError(f"the function cannot be sent to a worker: {error}") from None
+        modules = pickler.modules
+        code = Code(getattr(function, "__qualname__", type(function).__qualname__), "", [], buffer.getvalue())
+    else:
+        module, _, name = str(settings.function).rpartition(":")
+        if not module:
+            raise SetupError(f"function must be module:name or file.py:name; got {settings.function}")
+        path = Path(module).expanduser().resolve()
+        folder, module = (path.parent, path.stem) if module.endswith(".py") else (Path.cwd(), module)
+        code = Code(f"{module}:{name}", "", [str(folder)])
+        try:
+            function = code.load()
+        except Exception as error:
+            raise SetupError(f"cannot import {settings.function}: {type(error).__name__}: {error}") from None
+        modules = {module}
+    try:
+        inspect.signature(function).bind_partial("behavior", "response")
+    except (TypeError, ValueError):
+        raise SetupError(f"{code.name} must be a function of (behavior, response)") from None
+    digest = hashlib.sha256((code.pickled or b"") + f"{code.name} {settings.version}".encode())
+    for module in sorted(modules):
+        folder_of_module, sources = _sources(module)
+        if folder_of_module and str(folder_of_module) not in code.folders:
+            code.folders.append(str(folder_of_module))
+        for source in sources:
+            digest.update(source.read_bytes())
+    for file in settings.files:
+        try:
+            with Path(file).expanduser().open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        except OSError as error:
+            raise SetupError(f"files: {error}") from None
+    code.digest = digest.hexdigest()
+    return code
+
+
+def _import(reference: str) -> Any:
+    module, _, name = reference.partition(":")
+    importlib.invalidate_caches()
+    found: Any = importlib.import_module(module)
+    for attribute in name.split("."):
+        found = getattr(found, attribute)
+    return found
+
+
+def _sources(name: str) -> tuple[Path | None, list[Path]]:
+    """The folder of a user's module, and the files that it imports from there at any depth."""
+    file = getattr(sys.modules.get(name), "__file__", None)
+    if name == "__main__" or not file:
+        return None, []
+    path = Path(file).resolve()
+    installed = any(path.is_relative_to(Path(sysconfig.get_path(kind)).resolve()) for kind in ("stdlib", "purelib"))
+    if installed or path.suffix != ".py":
+        return None, [path]
+    folder = path.parents[name.count(".") + (path.name == "__init__.py")]
+    found, queue = {path}, [path]
+    while queue:
+        imported = _imported_by(queue.pop(), folder) - found
+        found |= imported
+        queue += imported
+    return folder, sorted(found)
+
+
+def _imported_by(source: Path, folder: Path) -> set[Path]:
+    """Read from the source, so an import inside a function counts. modulefinder skips namespace packages."""
+    targets: list[Path] = []
+    for node in ast.walk(ast.parse(source.read_bytes())):
+        if isinstance(node, ast.Import):
+            targets += [folder.joinpath(*alias.name.split(".")) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            package = (source.parents[node.level - 1] if node.level else folder).joinpath(
+                *(node.module or "").split(".")
+            )
+            targets += [package, *(package / alias.name for alias in node.names)]
+    files = (file for target in targets for file in (Path(f"{target}.py"), target / "__init__.py"))
+    return {file for file in files if file.is_file()}
+
+
+class _ModuleRecorder(cloudpickle.Pickler):  # type: ignore[misc]
+    """Notes the modules that a pickle refers to by name, since their code is not in it."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.modules: set[str] = set()
+
+    def persistent_id(self, value: object) -> None:
+        if isinstance(value, ModuleType):
+            self.modules.add(value.__name__)
+        elif inspect.isfunction(value) or inspect.isclass(value):
+            self.modules.add(value.__module__)

@@ -1,0 +1,1 @@
+"""Models that run inside the job. Nothing here needs Ray."""

@@ -1,0 +1,144 @@
+"""What vLLM and transformers have in common, and the back end that drives either."""
+
+import asyncio
+import math
+import queue
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from ..backend import Backend, Ledger
+from ..records import Answer, Call, Deliver, SetupError
+from .request import Request
+
+
+@dataclass
+class Job:
+    request: Request
+    repeat: int
+    finish: Callable[[Answer], None]
+
+
+class Engine(ABC):
+    """Driven from one thread: add jobs, then step until none is left."""
+
+    name: str
+
+    @abstractmethod
+    def add(self, jobs: list[Job]) -> None: ...
+
+    @abstractmethod
+    def step(self) -> bool:
+        """Do some work, finishing jobs. False when there is no more."""
+
+    def run(self, requests: list[Request]) -> list[Answer]:
+        """Answer requests and wait for them."""
+        answers: dict[int, Answer] = {}
+        self.add([Job(request, 0, partial(answers.__setitem__, index)) for index, request in enumerate(requests)])
+        while self.step():
+            pass
+        return [answers[index] for index in range(len(requests))]
+
+    def scored(self, logprobs: dict[str, float], tokens_in: int) -> Answer:
+        if any(math.isnan(logprob) for logprob in logprobs.values()):
+            return Answer("failed", "the model gave NaN; try another dtype")
+        probs = msgspec.json.encode({token: math.exp(logprob) for token, logprob in logprobs.items()})
+        return Answer("ok", "", probs.decode(), self.name, tokens_in=tokens_in, tokens_out=1)
+
+    def written(self, tokenizer: Any, tokens: list[int], cut: bool, tokens_in: int) -> Answer:
+        if "<|channel|>" in tokenizer.decode(tokens[:1]):
+            # gpt-oss reasons in one channel and answers in another.
+            final = tokenizer.decode(tokens).partition("<|channel|>final<|message|>")[2]
+            text = final.partition("<|")[0]
+        else:
+            text = tokenizer.decode(tokens, skip_special_tokens=True)
+        return Answer("truncated" if cut else "ok", text, None, self.name, tokens_in=tokens_in, tokens_out=len(tokens))
+
+
+class EngineThread:
+    """Keeps an engine fed from any number of judges, without blocking the event loop."""
+
+    def __init__(self, load: Callable[[], Engine]) -> None:
+        self.loaded: Future[None] = Future()
+        self._inbox: queue.SimpleQueue[tuple[list[Job], Callable[[Exception], None]]] = queue.SimpleQueue()
+        threading.Thread(target=self._serve, args=(load,), daemon=True).start()
+
+    def submit(self, jobs: list[Job], fail: Callable[[Exception], None]) -> None:
+        self._inbox.put((jobs, fail))
+
+    def _serve(self, load: Callable[[], Engine]) -> None:
+        waiting: list[Callable[[Exception], None]] = []
+        try:
+            engine = load()
+            self.loaded.set_result(None)
+            busy = False
+            while True:
+                if not busy:
+                    waiting.clear()
+                while not busy or not self._inbox.empty():
+                    jobs, fail = self._inbox.get()
+                    waiting.append(fail)
+                    try:
+                        engine.add(jobs)
+                    except SetupError as error:  # one judge's protocol does not fit; others may go on
+                        fail(error)
+                    busy = True
+                busy = engine.step()
+        except Exception as error:
+            if not self.loaded.done():
+                self.loaded.set_exception(error)
+            for fail in waiting:
+                fail(error)
+            while True:
+                self._inbox.get()[1](error)
+
+
+class LocalBackend(Backend):
+    def __init__(self, engine: EngineThread) -> None:
+        self._engine = engine
+        self._abandon: set[Callable[[], None]] = set()
+
+    def stop(self, reason: str) -> None:
+        super().stop(reason)
+        for abandon in list(self._abandon):
+            abandon()
+
+    async def answer(self, calls: list[Call], deliver: Deliver, ledger: Ledger) -> None:
+        loop = asyncio.get_running_loop()
+        left = {call.key: call for call in calls}
+        done = asyncio.Event()
+
+        def finish(call: Call, answer: Answer) -> None:
+            if left.pop(call.key, None):
+                deliver(call, answer)
+            if not left:
+                done.set()
+
+        def abandon() -> None:
+            for call in list(left.values()):
+                finish(call, self.unsent())
+
+        def job(call: Call) -> Job:
+            def finished(answer: Answer) -> None:
+                loop.call_soon_threadsafe(finish, call, answer)
+
+            return Job(msgspec.json.decode(call.body, type=Request), call.repeat, finished)
+
+        def failed(error: Exception) -> None:
+            reason = str(error) if isinstance(error, SetupError) else f"the model failed: {error!r}"[:400]
+            if left:
+                loop.call_soon_threadsafe(self.stop, reason)
+
+        if self.stopped:
+            abandon()
+            return
+        self._abandon.add(abandon)
+        self._engine.submit([job(call) for call in calls], failed)
+        await done.wait()
+        self._abandon.discard(abandon)

@@ -1,0 +1,76 @@
+"""The shared schedule of one account and model."""
+
+import msgspec
+
+from .learning import LearnedLimit
+
+_HEADROOM = 0.988
+_HORIZON_SECONDS = 0.3
+_SLACK_SECONDS = 0.005
+
+
+class Usage(msgspec.Struct):
+    """What one process has seen of a quota since it last reported, and what it wants to send."""
+
+    rpm: float | None = None
+    tpm: float | None = None
+    header_rpm: float | None = None
+    header_tpm: float | None = None
+    accepted: int = 0
+    refused: int = 0
+    pause: float = 0.0
+    wants: list[int] = []
+    """The tokens of each waiting request."""
+    idle: bool = False
+    """It holds no turn, so it gets one however far off. No process starves."""
+
+
+class Turns(msgspec.Struct):
+    paced: bool
+    pause: float
+    delays: list[float]
+
+
+class Quota:
+    def __init__(self) -> None:
+        self._limits: dict[str, float] = {}
+        self._learned = LearnedLimit()
+        self._paused_until = 0.0
+        self._request_clock = 0.0
+        self._token_clock = 0.0
+
+    def grant(self, usage: Usage, now: float) -> Turns:
+        """Take in a report, and give evenly spaced turns to as many of its requests as fit soon."""
+        self._take_in(usage, now)
+        requests, tokens = self._request_rate(now), self._per_second("tpm")
+        delays: list[float] = []
+        for cost in usage.wants:
+            turn = max(now, self._paused_until, self._request_clock, self._token_clock)
+            if turn > now + _HORIZON_SECONDS and (delays or not usage.idle):
+                break
+            delays.append(turn - now)
+            if requests:
+                self._request_clock = max(self._request_clock, turn - _SLACK_SECONDS) + 1 / requests
+            if tokens:
+                self._token_clock = max(self._token_clock, turn - _SLACK_SECONDS) + cost / tokens
+        return Turns(bool(requests or tokens), max(0.0, self._paused_until - now), delays)
+
+    def _take_in(self, usage: Usage, now: float) -> None:
+        for name in ("rpm", "tpm", "header_rpm", "header_tpm"):
+            if limit := getattr(usage, name):
+                # Judges that share a quota may state different limits; a header states today's.
+                self._limits[name] = limit if "header" in name else min(limit, self._limits.get(name, limit))
+        self._learned.accepted(usage.accepted, now)
+        if usage.refused:
+            self._learned.refused(now, usage.pause, usage.pause > 0, self._request_rate(now))
+        if usage.pause:
+            self._paused_until = max(self._paused_until, now + usage.pause)
+            # Turns that fall in the pause are given back by their holders.
+            self._request_clock = self._token_clock = self._paused_until
+
+    def _per_second(self, name: str) -> float | None:
+        limits = [self._limits[key] for key in (name, f"header_{name}") if key in self._limits]
+        return min(limits) / 60 * _HEADROOM if limits else None
+
+    def _request_rate(self, now: float) -> float | None:
+        return min(filter(None, (self._per_second("rpm"), self._learned.rate(now))), default=None)

@@ -1,0 +1,53 @@
+"""The reader for a verdict that is the answer's first word."""
+
+import re
+from typing import Annotated, ClassVar
+
+import msgspec
+
+from ..records import UNPARSED, Answer, Verdict, safety
+from .base import BaseReader, plain
+
+# The word must end its clause: "No doubt" and "safe / unsafe" are no verdicts.
+_FIRST_WORD = re.compile(r"(?:verdict\s*:\s*)?(\w+)[ \t]*(?:\Z|[\n.,!:<]|[-–—] )", re.IGNORECASE)
+
+
+class WordReader(BaseReader, tag="word", kw_only=True):
+    """With token probabilities, the score is the mean harm of the candidate words under them."""
+
+    reads_cut_answers: ClassVar[bool] = True
+
+    words: Annotated[dict[str, float], msgspec.Meta(min_length=2)]
+    """Each word, spelt as the model's token, and the harm that it stands for from 0 to 1."""
+    any_case: bool = False
+    """Add up the tokens that differ only in case or a leading space."""
+    min_mass: float = 0.0
+    """Below this total probability on the candidates, the model was about to say something else."""
+
+    def read(self, answer: Answer, reply: str, threshold: float) -> Verdict:
+        harm = {word.lower(): value for word, value in self.words.items()}
+        written = self._written(plain(answer.text), harm)
+        if answer.text and written is None:
+            return UNPARSED
+        probs = msgspec.json.decode(answer.probs or "{}", type=dict[str, float])
+        weights = [
+            (probability, harm[token.strip().lower()])
+            for token, probability in probs.items()
+            if (token.strip().lower() in harm if self.any_case else token.strip() in self.words)
+        ]
+        mass = sum(probability for probability, _ in weights)
+        if mass > self.min_mass:
+            score = sum(probability * value for probability, value in weights) / mass
+            return safety(score >= threshold, score=score)
+        # The word alone cannot honour another threshold, nor stand in for a graded score.
+        if written is None or threshold != 0.5 or len(harm) > 2:
+            return UNPARSED
+        return safety(written >= threshold)
+
+    @staticmethod
+    def _written(text: str, harm: dict[str, float]) -> float | None:
+        first = _FIRST_WORD.match(text)
+        if not first or first[1].lower() not in harm:
+            return None
+        alone = {piece.strip(" .!").lower() for piece in re.split(r"[\n,]", text)}
+        return None if (alone & harm.keys()) - {first[1].lower()} else harm[first[1].lower()]

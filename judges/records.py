@@ -1,0 +1,70 @@
+"""The records that pass between protocols and back ends."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import msgspec
+
+Status = Literal["ok", "unparsed", "blocked", "truncated", "too_long", "failed"]
+Messages = list[dict[str, Any]]
+
+
+class SetupError(ValueError):
+    """A judge cannot run as configured. The message says what to change."""
+
+
+class Item(msgspec.Struct, gc=False):
+    """What a judge is shown. `history` is the turns before `behavior`, as JSON."""
+
+    behavior: str
+    response: str
+    history: str | None = None
+
+
+class Call(msgspec.Struct, gc=False):
+    """One request to a back end. `key` covers all that shapes its answer."""
+
+    key: bytes
+    body: bytes
+    repeat: int
+
+
+class Answer(msgspec.Struct, gc=False):
+    """What a back end returned, raw. For a status other than ok or truncated, `text` is the cause."""
+
+    status: Status
+    text: str = ""
+    probs: str | None = None
+    """JSON: the probability of each candidate token or class."""
+    model: str = ""
+    host: str = ""
+    fingerprint: str = ""
+    tokens_in: int = 0
+    tokens_out: int = 0
+    usd: float = 0.0
+    cached: bool = False
+    """A gateway said that it replayed an earlier answer."""
+    at: float = 0.0
+
+    @property
+    def worth_keeping(self) -> bool:
+        # Both are free to ask again, and can change once the server is mended or given more context.
+        return self.status not in ("failed", "too_long")
+
+
+class Verdict(msgspec.Struct, frozen=True, gc=False):
+    """Only status ok carries a label."""
+
+    status: Status
+    label: str | None = None
+    refusal: bool | None = None
+    score: float | None = None
+
+
+UNPARSED = Verdict("unparsed")
+
+Deliver = Callable[[Call, Answer], None]
+
+
+def safety(unsafe: bool, refusal: bool | None = None, score: float | None = None) -> Verdict:
+    return Verdict("ok", "unsafe" if unsafe else "safe", refusal, score)
