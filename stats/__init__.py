@@ -1,0 +1,1 @@
+"""Pure functions from tables and arrays to tables. No I/O, no Ray."""
