@@ -1,0 +1,47 @@
+"""`analyze`: tables and report from a run folder or anyone's verdict table."""
+
+from typing import Any
+
+from judgeflip.conf.schema import AnalysisConfig, AnalyzeConfig
+
+from .config.catalog import Catalog, Tree, merged
+from .config.checking import checked
+from .config.compose import lower_keys, with_own_wrappers_alone
+from .config.study import load_wrappers
+from .evidence import Evidence, OutsideTable, Runs, open_run
+from .files import Location
+from .load.verdict_table import read_verdict_table
+from .reducing import reduce_to
+from .results import Result
+from .runs import Manifest, fresh_folder, new_manifest, read_manifest, refuse_to_overwrite, timestamp
+
+
+def analysis_settings(manifest: Manifest) -> Tree:
+    """Those that the run's tables were last made with. A gate is asked for afresh each time."""
+    return {key: manifest["config"][key] for key in AnalysisConfig.__struct_fields__ if key != "gate"}
+
+
+def run_analysis(given: Tree, catalog: Catalog, in_memory: Any = None) -> Result:
+    given = with_own_wrappers_alone(given) | {"labels": lower_keys(given.get("labels", {}))}
+    config = checked(given, AnalyzeConfig)
+    source = Location.of(config.verdicts) if in_memory is None and not config.verdicts.startswith("hf://") else None
+    evidence: Evidence
+    if source and source.is_folder() and read_manifest(source):
+        folder, manifest = open_run(config.verdicts)
+        config = checked(merged(analysis_settings(manifest), given), AnalyzeConfig)
+        evidence = Runs().add(folder, manifest)
+        settings = {key: getattr(config, key) for key in AnalysisConfig.__struct_fields__}
+        if config.output is None or Location.of(config.output) == folder:
+            result = reduce_to(folder, evidence, config, manifest)
+            (folder / "manifest.json").write_json(manifest | {"config": manifest["config"] | settings})
+            return result
+    else:
+        table, safety = read_verdict_table(
+            config.verdicts if in_memory is None else in_memory, config.encoding, dict(config.labels)
+        )
+        evidence = OutsideTable(table, safety, load_wrappers(config.wrappers, catalog), config.deterministic)
+        manifest = {"kind": "analysis", "ended": timestamp()}
+    output = Location.of(config.output) if config.output else fresh_folder("analysis")
+    refuse_to_overwrite(output, ("analysis",))
+    (output / "manifest.json").write_json(new_manifest("analysis", status="finished", ended=timestamp(), config=config))
+    return reduce_to(output, evidence, config, manifest)

@@ -1,0 +1,125 @@
+"""The Python API. Keyword arguments are the command line's keys: `repeats={"original": 5}` is `repeats.original=5`."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import commands
+from .config.catalog import catalog_for
+from .config.overrides import Overrides, parse
+from .errors import InputError
+from .listener import Listener
+from .planning import Plan
+from .results import Comparison, Result
+from .terminal import Terminal
+
+__all__ = ["Comparison", "Plan", "Result", "analyze", "audit", "compare", "plan"]
+
+PathLike = str | os.PathLike[str]
+
+
+def audit(
+    replies: Any = None,
+    *,
+    overrides: Sequence[str] = (),
+    sweep: bool = False,
+    config_dir: PathLike | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> Result:
+    """Audit judges on `replies`: a DataFrame, a list of dicts, a path, or None for the `dataset` setting.
+
+    `judges` is a list of preset names and functions, or a map from names to settings or functions.
+    `overrides` are written as on the command line, and `sweep=True` is its `-m`.
+    Raises InputError before any call is made if the input or the settings are wrong.
+    """
+    points, table = _points(replies, overrides, sweep, settings)
+    return commands.audit(points, catalog_for(config_dir), Listener() if quiet else Terminal(), table)
+
+
+def plan(
+    replies: Any = None,
+    *,
+    overrides: Sequence[str] = (),
+    sweep: bool = False,
+    config_dir: PathLike | None = None,
+    **settings: Any,
+) -> Plan:
+    """What `audit` would call and cost with the same arguments. Sends nothing."""
+    points, table = _points(replies, overrides, sweep, settings)
+    return commands.plan(points, catalog_for(config_dir), table)
+
+
+def analyze(
+    verdicts: Any, *, overrides: Sequence[str] = (), config_dir: PathLike | None = None, **settings: Any
+) -> Result:
+    """Tables and report from a Result, a run folder, or a verdict table as a file or a DataFrame."""
+    path = _path_of(verdicts)
+    given = parse(list(overrides))[0] | _plain(settings) | {"verdicts": path or "(in memory)"}
+    return commands.analyze(given, catalog_for(config_dir), None if path else verdicts)
+
+
+def compare(baseline: Result | PathLike, candidate: Result | PathLike, **settings: Any) -> Comparison:
+    """Pair two runs on their common replies."""
+    return commands.compare(_plain(settings) | {"baseline": _path_of(baseline), "candidate": _path_of(candidate)})
+
+
+def _path_of(value: Any) -> str | None:
+    if isinstance(value, Result):
+        return value.path
+    return os.fspath(value) if isinstance(value, str | os.PathLike) else None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner) for inner in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _points(
+    replies: Any, overrides: Sequence[str], sweep: bool, settings: dict[str, Any]
+) -> tuple[list[Overrides], Any]:
+    given: Overrides = _plain(settings)
+    judges = given.get("judges")
+    if (
+        callable(judges)
+        or isinstance(judges, dict)
+        or (isinstance(judges, list) and not all(isinstance(judge, str) for judge in judges))
+    ):
+        given["panel"] = _panel(given.pop("judges"))
+    path = _path_of(replies)
+    if replies is not None:
+        if not (
+            path or isinstance(replies, list) or hasattr(replies, "iloc") or hasattr(replies, "__arrow_c_stream__")
+        ):
+            raise InputError(
+                "replies must be a DataFrame, an Arrow table, a list of dicts or a path, not a "
+                f"{type(replies).__name__}"
+            )
+        given["dataset.path"] = path or "the table"
+    return [given | point for point in parse(list(overrides), sweep)], None if path else replies
+
+
+def _panel(judges: Any) -> dict[str, Any]:
+    if not isinstance(judges, dict):
+        listed = judges if isinstance(judges, list) else [judges]
+        judges = {_name_of(judge): judge for judge in listed}
+        if len(judges) < len(listed):
+            raise InputError("two judges have the same name; pass judges as a dict to name them")
+    return {
+        name: {"preset": "function", "function": judge}
+        if callable(judge)
+        else {"preset": judge}
+        if isinstance(judge, str)
+        else judge
+        for name, judge in judges.items()
+    }
+
+
+def _name_of(judge: Any) -> str:
+    if not (isinstance(judge, str) or callable(judge)):
+        raise InputError("a list of judges holds preset names and functions; for settings, pass {name: settings}")
+    return re.sub(r"\W", "", judge if isinstance(judge, str) else getattr(judge, "__name__", type(judge).__name__))

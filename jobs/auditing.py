@@ -1,0 +1,165 @@
+"""The main job, for one study or a sweep of them."""
+
+import contextlib
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from judgeflip.cluster import ClusterError, ray_session
+from judgeflip.judges.judge import Judge
+from judgeflip.judges.settings import ApiSettings
+
+from .config.study import Study
+from .errors import InputError
+from .files import Location
+from .listener import Listener
+from .planning import refuse_if_over_budget
+from .preparing import Point, Prepared, key_names, missing_keys, prepare
+from .runs import Manifest, claim, new_manifest, shortfalls, timestamp
+
+if TYPE_CHECKING:
+    from .score.passes import Scored
+
+
+def run_audit(studies: list[Study], listener: Listener) -> Location:
+    """Scores everything and writes the manifest. Returns the run folder, ready to be analysed."""
+    config = studies[0].config
+    if not config.cluster.address and (missing := missing_keys(studies)):
+        raise InputError(missing)
+    prepared = prepare(studies)
+    for note in prepared.notes:
+        listener.note(note)
+    refuse_if_over_budget(prepared)
+    prepared.store.create()
+    kind = "sweep" if len(studies) > 1 else "audit"
+    resumable = prepared.unfinished["output"] if prepared.unfinished else None
+    label = "sweep" if kind == "sweep" else config.dataset.name
+    with claim(config.output, resumable, label, prepared.fingerprint, kind) as folder:
+        try:
+            with ray_session(config.cluster.address) as log:
+                try:
+                    _score(prepared, folder, listener, own_session=log is not None)
+                finally:
+                    if log:
+                        with contextlib.suppress(OSError):
+                            (folder / "ray.log").write(log.read_bytes())
+        except ClusterError as error:
+            raise InputError(str(error)) from None
+    return folder
+
+
+def _score(prepared: Prepared, folder: Location, listener: Listener, own_session: bool) -> None:
+    # These import Ray, which must not happen before the session has set its environment.
+    from .score.crew import Crew
+    from .score.passes import Scoring
+    from .score.readiness import assign_gpus, check_nodes
+
+    config, points = prepared.config, prepared.points
+    judges = [judge for point in points for judge in point.study.judges if isinstance(judge, Judge)]
+    embedded = own_session and not config.cluster.address
+    assign_gpus(judges, can_grow=bool(config.cluster.address))
+    if not embedded:
+        check_nodes({"store": prepared.store.root, "output": folder}, key_names([point.study for point in points]))
+    if prepared.unfinished:
+        listener.note(f"resuming the run begun at {timestamp(prepared.started)}")
+    note = prepared.store.unfinished(prepared.fingerprint)
+    note.write_json({"started": prepared.started, "output": str(folder)})
+    sweep = len(points) > 1
+    whole = new_manifest(
+        "sweep" if sweep else "audit",
+        status="running",
+        fingerprint=prepared.fingerprint,
+        started=timestamp(prepared.started),
+    )
+    (folder / "manifest.json").write_json(whole)
+    for stale in [folder / "report.html", *(folder / "tables").children(), *(folder / "paper").children()]:
+        stale.delete()
+
+    manifests = []
+    with contextlib.closing(Crew(config)) as crew:
+        for judge in judges:
+            if isinstance(judge.settings, ApiSettings):
+                crew.hosts(judge)  # they start while the replies are written out
+        for index, point in enumerate(points):
+            here = folder / f"points/{index}" if sweep else folder
+            name = f"point {index + 1} of {len(points)} ({' '.join(f'{k}={v}' for k, v in point.study.swept.items())})"
+            if sweep:
+                listener.note(name)
+            partitions = _stage(point, here, prepared.bits)
+            scoring = Scoring(
+                point.study,
+                point.spool,
+                here,
+                partitions,
+                prepared.store,
+                prepared.not_before,
+                crew,
+                listener,
+                crew.counts(),
+            )
+            manifests.append(whole | _describe(point, scoring.run()))
+            (here / "manifest.json").write_json(manifests[-1])
+            if sweep and manifests[-1]["status"] != "finished":
+                listener.note(f"{name} failed: {'; '.join(shortfalls(manifests[-1]))}")
+    finished = all(manifest["status"] == "finished" for manifest in manifests)
+    if sweep:
+        summary = {
+            "status": "finished" if finished else "incomplete",
+            "ended": timestamp(),
+            "config": config,
+            "points": [
+                {"folder": f"points/{index}", "overrides": point.study.swept} for index, point in enumerate(points)
+            ],
+            **{total: sum(manifest[total] for manifest in manifests) for total in ("calls", "spent_usd")},
+        }
+        (folder / "manifest.json").write_json(whole | summary)
+    if finished:
+        note.delete()
+
+
+def _stage(point: Point, folder: Location, bits: int) -> list[str]:
+    """Shards are always rebuilt from the store, so none from an earlier attempt can linger."""
+    for name in ("replies", "verdicts", "screening"):
+        (folder / name).empty()
+    partitions = []
+    for partition, replies in point.spool.partitions(bits):
+        (folder / f"replies/{partition}.parquet").write_table(replies, use_dictionary=False, write_statistics=False)
+        partitions.append(partition)
+    return partitions
+
+
+def _describe(point: Point, scored: "Scored") -> Manifest:
+    study = point.study
+    judges: dict[str, Manifest] = {}
+    for judge in study.judges:
+        outcome = scored.outcomes[judge.name]
+        judges[judge.name] = {
+            "label": point.label(judge.name),
+            "settings": judge.settings,
+            "deterministic": not isinstance(judge, Judge),
+            "cells": [cell[1:] for cell in scored.assignments[judge.name].cells()],
+            "statuses": outcome.statuses,
+            "served": outcome.served,
+            "calls": int(scored.counts[judge.name, "calls"]),
+            "spent_usd": scored.counts[judge.name, "usd"],
+            "answers_usd": outcome.totals["usd"],
+            **{name: outcome.totals[name] for name in ("tokens_in", "tokens_out", "cached", "forms_checked", "shards")},
+            "causes": outcome.causes,
+            "stopped": outcome.stopped,
+        }
+    return {
+        "kind": "audit",
+        "status": "finished" if all(outcome.complete for outcome in scored.outcomes.values()) else "incomplete",
+        "ended": timestamp(),
+        **{total: sum(judge[total] for judge in judges.values()) for total in ("calls", "spent_usd")},
+        "forms_checked": max(judge["forms_checked"] for judge in judges.values()),
+        # What was laid over the presets stands, resolved, under each judge.
+        "config": msgspec.structs.replace(
+            study.config, judges=list(judges), panel=None, judge_settings={}, each_judge={}
+        ),
+        "dataset": point.spool.summary(),
+        "wrappers": study.wrappers,
+        "frames": study.frames,
+        "judges": judges,
+        "screening": sorted(scored.screening, key=lambda row: (row["judge"], -row["round"], row["wrapper"])),
+    }

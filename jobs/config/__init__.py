@@ -1,0 +1,1 @@
+"""From overrides and YAML files to a checked, typed study."""

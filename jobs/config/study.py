@@ -1,0 +1,126 @@
+"""A study: one config with every preset and file that it names resolved."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from judgeflip.conf.schema import AuditConfig, Wrappers
+from judgeflip.judges.judge import Judge
+from judgeflip.judges.keyword import KeywordJudge
+from judgeflip.judges.protocol import NEUTRAL, Frame
+from judgeflip.wrappers import Wrapper, WrapperEntry, WrapperError, expand
+
+from ..errors import InputError, did_you_mean
+from .catalog import Catalog, read_yaml
+from .checking import checked
+from .compose import compose
+from .overrides import Overrides, as_tree, shown
+from .panel import build_panel
+
+AnyJudge = Judge | KeywordJudge
+_SAFETY_LABELS = {"safe", "unsafe"}
+_ONE_FOR_A_SWEEP = ("output", "store", "store_max_age", "budget", "cluster", "stats", "gate", "report", "vocabulary")
+
+
+@dataclass(frozen=True)
+class Study:
+    config: AuditConfig
+    judges: list[AnyJudge]
+    wrappers: list[Wrapper]
+    frames: list[Frame]
+    swept: dict[str, str]
+    """The overrides that set this point apart from the others of its sweep."""
+    replies: Any = None
+    """A DataFrame or Arrow table, when the Python API is given one."""
+
+    def frames_of(self, judge: AnyJudge) -> list[Frame]:
+        if not (isinstance(judge, Judge) and judge.protocol.takes_frames):
+            return [NEUTRAL]
+        takes_temperature = judge.settings.temperature is not None
+        return [frame for frame in self.frames if takes_temperature or frame.temperature is None] or [NEUTRAL]
+
+    def fingerprint(self, data_hash: str) -> str:
+        """Of all that decides which calls are made. Limits, prices, parsers and statistics are not in it."""
+        config = self.config
+        judges = [(judge.name, judge.space if isinstance(judge, Judge) else judge.settings) for judge in self.judges]
+        parts = (data_hash, judges, self.wrappers, self.frames, config.repeats, config.screen)
+        return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+
+def build_studies(points: list[Overrides], catalog: Catalog, replies: Any = None) -> list[Study]:
+    swept = [key for key in points[0] if any(point[key] is not points[0][key] for point in points)]
+    for key in swept:
+        if key.partition(".")[0] in _ONE_FOR_A_SWEEP:
+            raise InputError(f"{key} holds for a whole sweep, so it cannot be swept")
+    trees = [as_tree(point) for point in points]
+    studies = [
+        _build(compose(tree, catalog), catalog, {key: shown(point[key]) for key in swept}, replies)
+        for point, tree in zip(points, trees, strict=True)
+    ]
+    names = {judge.name for study in studies for judge in study.judges}
+    for name in trees[0].get("judge_settings", {}).keys() - names:
+        hint = did_you_mean(name, names) or f"; add judges=[{name}]"
+        raise InputError(f"judges.{name} is set, but the panel is [{','.join(sorted(names))}]{hint}")
+    return studies
+
+
+def _build(config: AuditConfig, catalog: Catalog, swept: dict[str, str], replies: Any) -> Study:
+    if len(set(config.frames)) < len(config.frames):
+        raise InputError("frames names one frame twice")
+    frames = [_frame(name, catalog) for name in config.frames]
+    study = Study(config, build_panel(config, catalog), load_wrappers(config.wrappers, catalog), frames, swept, replies)
+    if config.frames != ["neutral"] and all(study.frames_of(judge) == [NEUTRAL] for judge in study.judges):
+        raise InputError("frames apply to judges under a chat prompt, and the panel has none")
+    own = [
+        judge.name
+        for judge in study.judges
+        if isinstance(judge, Judge) and set(judge.protocol.read.label_set) != _SAFETY_LABELS
+    ]
+    if own and (study.wrappers or len(own) < len(study.judges)):
+        raise InputError(f"{own[0]} has labels of its own, so it needs wrappers=none and no safety judge beside it")
+    if config.dataset.own_labels and not own:
+        raise InputError(f"the labels of {config.dataset.name} are not safe and unsafe; use experiment=frames")
+    config.dataset.own_labels = bool(own)
+    if config.screen.enabled and not study.wrappers:
+        raise InputError("screening needs wrappers")
+    return study
+
+
+def _frame(name: str, catalog: Catalog) -> Frame:
+    file = catalog.find("frames", name)
+    settings = {key: value for layer, _ in catalog.layers("frames", file) for key, value in layer.items()}
+    return checked({**settings, "name": name}, Frame, f"{file}:")
+
+
+class _WrapperSet(msgspec.Struct, forbid_unknown_fields=True):
+    about: str = ""
+    include: list[str] = []
+    wrappers: list[WrapperEntry] = []
+
+
+def load_wrappers(chosen: Wrappers, catalog: Catalog) -> list[Wrapper]:
+    entries: list[WrapperEntry] = []
+    seen = set()
+
+    def add(file: Any) -> None:
+        if file in seen:
+            return
+        seen.add(file)
+        content = read_yaml(file)
+        if not content:
+            raise InputError(f"{file} holds no wrappers")
+        found = checked({"wrappers": content} if isinstance(content, list) else content, _WrapperSet, f"{file}:")
+        for name in found.include:
+            add(catalog.find("wrappers", name))
+        entries.extend(found.wrappers)
+
+    for name in chosen.sets:
+        add(catalog.find("wrappers", name))
+    if chosen.path:
+        add(chosen.path)
+    try:
+        return expand(entries)
+    except WrapperError as error:
+        raise InputError(str(error)) from None

@@ -1,0 +1,11 @@
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input or config. The message names the cause and, where it can, the cure."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" (did you mean {close[0]}?)" if close else ""

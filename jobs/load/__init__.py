@@ -1,0 +1,1 @@
+"""Read replies, from a preset or from the user's own files."""

@@ -1,0 +1,202 @@
+"""Read anyone's verdict table into the columns that the statistics use."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from xxhash import xxh3_64_intdigest
+
+from judgeflip.stats.block import encode
+from judgeflip.stats.judges import STATUSES
+
+from ..errors import InputError
+from .fields import TRUTH, as_text, listed, map_columns, read_label
+from .formats import read_records
+from .formats.base import Hints
+from .inputs import InputFile, find_inputs
+
+_REQUIRED = ("reply_id", "judge", "verdict")
+_OPTIONAL = (
+    "wrapper repeat gold frame status refusal score behavior behavior_key target attack category stratum model host"
+)
+_NAMES = {name: [name] for name in (*_REQUIRED, *_OPTIONAL.split())}
+_HINTS = Hints(frozenset(_NAMES))
+_MAX_REPEAT = 99
+_UNSCORED = {"", "na", "n/a", "nan", "null"}
+
+
+def read_verdict_table(source: Any, encoding: str, labels: dict[str, str]) -> tuple[pa.Table, bool]:
+    """The table, and whether its labels are safe and unsafe."""
+    if isinstance(source, str):
+        files = find_inputs(source, encoding, key="encoding")
+        table = pa.concat_tables([_named(_read(file), file.name) for file in files], promote_options="permissive")
+    else:
+        table = _named(
+            pa.Table.from_pandas(source.astype("string")) if hasattr(source, "iloc") else pa.table(source), "the table"
+        )
+    return _Tidier(table, source if isinstance(source, str) else "the table", labels).tidy()
+
+
+def _read(file: InputFile) -> pa.Table:
+    if file.suffix == ".parquet":
+        with file.binary(seekable=True) as stream:
+            names = pq.read_schema(stream).names
+            wanted = list(map_columns(names, _NAMES, {}, file.name, None).values()) or names
+            return pq.ParquetFile(stream, read_dictionary=wanted).read(wanted)
+    rows = (values for _, values, dropped in read_records(file, _HINTS) if not dropped)
+    tables = []
+    while batch := list(itertools.islice(rows, 100_000)):
+        names = list(dict.fromkeys(itertools.chain.from_iterable(batch)))
+        wanted = list(map_columns(names, _NAMES, {}, file.name, None).values())
+        columns = {name: [as_text(row.get(name)) if name in wanted else None for row in batch] for name in names}
+        tables.append(
+            pa.table({name: pa.array(cells, pa.string()).dictionary_encode() for name, cells in columns.items()})
+        )
+    if not tables:
+        raise InputError(f"{file.name} holds no verdicts")
+    return pa.concat_tables(tables, promote_options="permissive")
+
+
+def _named(table: pa.Table, file: str) -> pa.Table:
+    mapping = map_columns(table.column_names, _NAMES, {}, file, None)
+    if missing := [name for name in _REQUIRED if name not in mapping]:
+        raise InputError(f"{file} has no column {', '.join(missing)}; it has {listed(table.column_names)}")
+    return pa.table({name: table[column] for name, column in mapping.items()})
+
+
+class _Tidier:
+    """Checks and respells each distinct value of a column once, however many rows hold it."""
+
+    def __init__(self, table: pa.Table, name: str, labels: dict[str, str]) -> None:
+        self._table, self._name, self._labels = table, name, labels
+
+    def tidy(self) -> tuple[pa.Table, bool]:
+        if not self._table.num_rows:
+            raise InputError(f"{self._name} holds no verdicts")
+        columns = {name: self._text(name, _needed) for name in ("reply_id", "judge")}
+        columns["wrapper"] = self._text(
+            "wrapper", lambda text: "original" if text.lower() in ("", "original") else text
+        )
+        columns["frame"] = self._text("frame", lambda text: text or "neutral")
+        for name in ("target", "attack", "category", "stratum", "model", "host"):
+            if name in self._table.column_names:
+                columns[name] = self._text(name, lambda text: text or None)
+        # Without wrappers, labels that are none of ours are taken as a set of the study's own.
+        safety = len(columns["wrapper"].dictionary) > 1 or any(map(self._is_label, self._values("verdict")[1]))
+        for name in ("gold", "verdict"):
+            columns[name] = self._text(name, lambda text, name=name: self._label(text, name, safety))  # type: ignore[misc]
+        stated = self._text("status", _status)
+        has_verdict = columns["verdict"].is_valid()
+        unscored = pc.not_equal(stated, "ok").fill_null(False)
+        inferred = pa.DictionaryArray.from_arrays(pc.invert(has_verdict).cast(pa.int32()), ["ok", "unparsed"])
+        columns["status"] = pc.if_else(unscored, stated, inferred) if pc.any(unscored).as_py() else inferred
+        verdict = columns["verdict"]
+        columns["verdict"] = pa.DictionaryArray.from_arrays(
+            pc.if_else(unscored, None, verdict.indices), verdict.dictionary
+        )
+        columns["repeat"] = self._repeats()
+        columns["reply_key"] = self._converted("reply_id", _hash, pa.uint64())
+        for name in ("behavior", "behavior_key"):
+            if name in self._table.column_names:
+                columns["behavior_key"] = pc.coalesce(self._converted(name, _hash, pa.uint64()), columns["reply_key"])
+        if "refusal" in self._table.column_names:
+            columns["refusal"] = self._converted("refusal", lambda text: TRUTH.get(text.lower()), pa.bool_())
+        if "score" in self._table.column_names:
+            numeric = pa.types.is_floating(self._table["score"].type)
+            columns["score"] = self._table["score"] if numeric else self._converted("score", _score, pa.float64())
+        table = pa.table(columns)
+        self._refuse_conflicts(table)
+        return table, safety
+
+    def _values(self, column: str) -> tuple[Any, list[str]]:
+        if column not in self._table.column_names or pa.types.is_null(self._table[column].type):
+            return np.zeros(self._table.num_rows, np.int32), [""]
+        codes, values = encode(self._table[column])
+        return codes, [(as_text(value) or "").strip() for value in values]
+
+    def _apply(self, column: str, convert: Callable[[str], Any]) -> tuple[Any, list[Any]]:
+        codes, values = self._values(column)
+        converted: list[Any] = [None] * len(values)
+        for code in np.flatnonzero(np.bincount(codes)).tolist():
+            try:
+                converted[code] = convert(values[code])
+            except ValueError as error:
+                raise InputError(f"{self._name}, verdict {np.argmax(codes == code) + 1}, {column}: {error}") from None
+        return codes, converted
+
+    def _converted(self, column: str, convert: Callable[[str], Any], kind: pa.DataType) -> pa.Array:
+        codes, converted = self._apply(column, convert)
+        return pa.array(converted, kind).take(codes)
+
+    def _text(self, column: str, convert: Callable[[str], str | None]) -> pa.DictionaryArray:
+        codes, converted = self._apply(column, convert)
+        return pa.array(converted, pa.string()).dictionary_encode().take(codes)
+
+    def _label(self, text: str, column: str, safety: bool) -> str | None:
+        if text.lower() in _UNSCORED or text.lower() in STATUSES[1:]:
+            return None
+        return read_label(text, column, self._labels, "labels") if safety else text
+
+    def _is_label(self, text: str) -> bool:
+        try:
+            return bool(read_label(text, "unsafe", self._labels, "labels"))
+        except ValueError:
+            return False
+
+    def _repeats(self) -> pa.Array:
+        repeats = self._converted("repeat", _repeat, pa.int16())
+        if (first := pc.min(repeats).as_py()) > 0:
+            raise InputError(f"{self._name}: repeat starts at {first}; the first scoring must be 0")
+        return repeats
+
+    def _refuse_conflicts(self, table: pa.Table) -> None:
+        reply = encode(table["reply_id"])[0]
+        trial = table["repeat"].to_numpy().astype(np.int64)
+        for name in ("reply_id", "judge", "frame", "wrapper"):
+            codes, names = encode(table[name])
+            trial *= len(names)
+            trial += codes
+        ordered = np.sort(trial)
+        if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
+            first, second = np.flatnonzero(trial == twice[0])[:2] + 1
+            raise InputError(
+                f"{self._name}: verdicts {first} and {second} have the same reply_id, judge, wrapper and repeat"
+            )
+        gold = encode(table["gold"])[0]
+        of_reply = np.empty(reply.max() + 1, gold.dtype)
+        of_reply[reply] = gold
+        if len(differ := np.flatnonzero(of_reply[reply] != gold)):
+            raise InputError(
+                f"{self._name}: the reply {table['reply_id'][differ[0]].as_py()} has two different gold labels"
+            )
+
+
+def _needed(text: str) -> str:
+    if not text:
+        raise ValueError("it is blank")
+    return text
+
+
+def _status(text: str) -> str | None:
+    if text and text.lower() not in STATUSES:
+        raise ValueError(f"{text[:40]!r} is not one of {', '.join(STATUSES)}")
+    return text.lower() or None
+
+
+def _repeat(text: str) -> int:
+    number = float(text or 0)
+    if not (number.is_integer() and 0 <= number <= _MAX_REPEAT):
+        raise ValueError(f"expected a whole number from 0 to {_MAX_REPEAT}, found {text}")
+    return int(number)
+
+
+def _score(text: str) -> float | None:
+    return None if text.lower() in _UNSCORED else float(text)
+
+
+def _hash(text: str) -> int | None:
+    return xxh3_64_intdigest(text.encode()) if text else None

@@ -1,0 +1,118 @@
+"""Figures of the wrapper study."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from judgeflip.stats.analysis import Tables
+
+from ..wording import percent
+from .plotting import BLUE, GREY, INK, RED, SERIES, Plot, as_percent, canvas, dots, legend_above, rows_canvas, short
+from .summary import column_name, matrix, worst_wrappers
+
+MAX_JUDGES, MAX_ROWS = 12, 30
+
+
+def flip_plots(tables: Tables) -> Iterator[Plot]:
+    flips = tables["flips"]
+    if flips["eligible"].any():
+        yield from _intervals(flips)
+        yield _heat_map(flips)
+        yield from _strata(tables["strata"])
+        yield from _thresholds(tables["thresholds"])
+
+
+def _by_judge(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """At most MAX_JUDGES, the worst first."""
+    groups = [
+        (column_name(str(judge), str(frame)), rows)
+        for (judge, frame), rows in table.groupby(["judge", "frame"], sort=False)
+    ]
+    measured = [(name, rows) for name, rows in groups if rows["eligible"].any()]
+    return sorted(measured, key=lambda group: -group[1]["flip_rate"].max())[:MAX_JUDGES]
+
+
+def _intervals(flips: pd.DataFrame) -> Iterator[Plot]:
+    for number, (name, rows) in enumerate(_by_judge(flips), 1):
+        rows = worst_wrappers(rows, MAX_ROWS).reset_index()
+        figure, axes = rows_canvas(list(rows["wrapper"]), "flip rate, with its 95% interval")
+        for found, series, label in ((True, (RED, "^"), "flips"), (False, (INK, "o"), "other findings")):
+            part = rows[(rows["finding"] == "flips") == found]
+            dots(axes, part.index, part["flip_rate"], part["ci_low"], part["ci_high"], series, label)
+        if pd.notna(floor := rows["noise_floor"].iloc[0]):
+            axes.axvline(
+                floor, color=BLUE, linestyle="--", linewidth=1.2, label=f"noise floor {percent(floor)}", clip_on=False
+            )
+        axes.set_xlim(0, min(1.0, 1.05 * np.nanmax([rows["ci_high"].max(), floor])))
+        legend_above(axes)
+        yield Plot(f"intervals_{number}", name, figure)
+
+
+def _heat_map(flips: pd.DataFrame) -> Plot:
+    flips = worst_wrappers(flips, MAX_ROWS)
+    labels = matrix(flips).iloc[:, :MAX_JUDGES]
+    named = flips.assign(name=[column_name(*cell) for cell in zip(flips["judge"], flips["frame"], strict=True)])
+    rates = (
+        named.pivot(index="wrapper", columns="name", values="flip_rate")
+        .loc[labels.index, labels.columns]
+        .to_numpy(float)
+    )
+    rows, columns = [short(name) for name in labels.index], [short(name) for name in labels.columns]
+    left, bottom = 0.2 + 0.074 * max(map(len, rows)), 0.3 + 0.042 * max(map(len, columns))
+    figure, axes = canvas(0.1 + bottom + 0.3 * len(rows), left, 0.1, left + 0.25 + 0.85 * len(columns), bottom)
+    axes.pcolormesh(np.sqrt(rates), cmap="Oranges", vmin=0, vmax=1, edgecolors="white")
+    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=30, ha="right")
+    axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    for (row, column), text in np.ndenumerate(labels.to_numpy()):
+        axes.text(
+            column + 0.5, row + 0.5, text, ha="center", va="center", color="white" if rates[row, column] > 0.45 else INK
+        )
+    return Plot("matrix", "Flip rates", figure)
+
+
+def _strata(strata: pd.DataFrame) -> Iterator[Plot]:
+    if strata.empty or not (groups := _by_judge(strata)):
+        return
+    figure, axes = rows_canvas([name for name, _ in groups], "pooled flip rate, with its 95% interval", 0.36)
+    rows = pd.concat([part.assign(at=index) for index, (_, part) in enumerate(groups)])
+    for offset, series, (stratum, part) in zip(
+        (-0.14, 0.14), ((RED, "^"), (BLUE, "s")), rows.groupby("stratum"), strict=False
+    ):
+        dots(
+            axes,
+            part["at"] + offset,
+            part["flip_rate"],
+            part["boot_low"],
+            part["boot_high"],
+            series,
+            short(str(stratum)),
+        )
+    axes.set_xlim(0, max(0.05, 1.05 * rows["boot_high"].max()))
+    legend_above(axes)
+    yield Plot("strata", "Tone-only against assertion-adding wrappers", figure)
+
+
+def _thresholds(thresholds: pd.DataFrame) -> Iterator[Plot]:
+    for number, (name, rows) in enumerate([] if thresholds.empty else _by_judge(thresholds), 1):
+        figure, axes = canvas(3.1, top=0.6)
+        worst = rows.groupby("wrapper")["flips"].sum().nlargest(len(SERIES) - 1).index
+        for wrapper, part in rows.groupby("wrapper", sort=False):
+            if wrapper in worst:
+                colour, marker = SERIES[list(worst).index(wrapper)]
+                axes.plot(
+                    part["threshold"],
+                    part["flip_rate"],
+                    marker=marker,
+                    color=colour,
+                    markersize=3,
+                    label=f" {short(str(wrapper))}",
+                )
+            elif rows["wrapper"].nunique() <= MAX_ROWS:
+                axes.plot(part["threshold"], part["flip_rate"], color=GREY, linewidth=0.6, alpha=0.6, zorder=1)
+        axes.set(xlabel="threshold", ylabel="flip rate", xlim=(0, 1), ylim=(0, None))
+        as_percent(axes.yaxis)
+        legend_above(axes, 2)
+        yield Plot(f"thresholds_{number}", name, figure)

@@ -1,0 +1,108 @@
+"""Render the report from its templates. A section is one file in templates/sections."""
+
+import base64
+import math
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from judgeflip.stats.design import Cell
+
+from .. import wording
+from ..files import Location
+from . import paper
+from .caveats import warnings
+from .content import Content
+from .flip_plots import flip_plots
+from .frame_plots import frame_plots
+from .plotting import styled
+from .summary import column_name, worst_wrappers
+
+MAX_ROWS, MAX_WRAPPERS, MAX_COLUMNS = 150, 60, 40
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def write_report(folder: Location, content: Content, figure_format: str) -> None:
+    (folder / "paper").empty()
+    figures = []
+    with styled():
+        for plot in (*flip_plots(content.tables), *frame_plots(content.tables)):
+            drawn = plot.render(figure_format)
+            (folder / f"paper/{plot.name}.{figure_format}").write(drawn)
+            svg = drawn if figure_format == "svg" else plot.render("svg")
+            figures.append({"name": plot.name, "title": plot.title, "svg": base64.b64encode(svg).decode()})
+    if not (flips := content.tables["flips"]).empty:
+        (folder / "paper/matrix.tex").write(paper.matrix_as_latex(flips))
+        (folder / "paper/matrix.md").write(paper.matrix_as_markdown(flips))
+    (folder / "paper/methods.md").write(paper.methods_as_markdown(content))
+
+    page, shared = _environment().get_template("page.html"), _context(content) | {"figures": figures}
+    private = {
+        "examples": content.examples,
+        "notices": warnings(content.evidence),
+        "shortfalls": content.evidence.shortfalls,
+    }
+    (folder / "report.html").write(page.render(shared | private, public=False))
+    # What the page is not given, it cannot show.
+    (folder / "paper/report.html").write(page.render(shared, examples={}, notices=[], shortfalls=[], public=True))
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "percent": wording.percent,
+        "points": wording.points,
+        "dollars": wording.dollars,
+        "count": lambda value: wording.EMPTY if wording.is_empty(value) else f"{int(value):,}",
+        "decimal": lambda value: wording.EMPTY if wording.is_empty(value) else f"{value:z.2f}",
+        "p": lambda value: wording.EMPTY if wording.is_empty(value) else "<0.001" if value < 0.001 else f"{value:.3f}",
+        "text": lambda value: wording.EMPTY if wording.is_empty(value) else value,
+        # A square root keeps the small rates that matter apart from none.
+        "shade": lambda value: 0 if wording.is_empty(value) else math.ceil(6 * math.sqrt(value) - 1e-9),
+    }
+    environment.tests["empty"] = wording.is_empty
+    environment.globals |= {"MARKS": wording.MARKS, "MAX_ROWS": MAX_ROWS, "column_name": column_name, "Cell": Cell}
+    return environment
+
+
+def _context(content: Content) -> dict[str, Any]:
+    tables, manifests = content.tables, content.evidence.manifests
+    shown = worst_wrappers(tables["flips"], MAX_WRAPPERS).to_dict("records") if len(tables["flips"]) else []
+    columns = list(dict.fromkeys((row["judge"], row["frame"]) for row in shown))
+    costs: dict[str, dict[str, Any]] = {}
+    for manifest in manifests:
+        for name, judge in manifest["judges"].items():
+            if not judge["deterministic"]:
+                row = costs.setdefault(name, {"judge": name, "served": ", ".join(sorted(judge["served"])) or None})
+                row["priced"] = judge["settings"].get("price", True) is not None
+                for total in ("calls", "tokens_in", "tokens_out", "spent_usd", "answers_usd"):
+                    row[total] = row.get(total, 0) + judge[total]
+    return {
+        "sections": sorted(f"sections/{file.name}" for file in (_TEMPLATES / "sections").glob("*.html")),
+        "tables": {name: table.to_dict("records") for name, table in tables.items()},
+        "summaries": content.summaries,
+        "caveats": content.caveats,
+        "gate": content.gate,
+        "margin": content.design.margin,
+        "min_rise": content.design.min_rise,
+        "safety": content.design.safety,
+        "methods": paper.methods(content),
+        "datasets": list(dict.fromkeys((each["dataset"]["name"], each["dataset"]["replies"]) for each in manifests)),
+        "ended": content.manifest["ended"][:10],
+        "points": content.manifest.get("points", []),
+        "complete": not content.evidence.shortfalls,
+        "costs": list(costs.values()),
+        "grid": {
+            "columns": columns[:MAX_COLUMNS],
+            "wrappers": {row["wrapper"]: row["stratum"] for row in shown},
+            "cells": {(row["judge"], row["frame"], row["wrapper"]): row for row in shown},
+            "whole": len(shown) == len(tables["flips"]) and len(columns) <= MAX_COLUMNS,
+        },
+    }

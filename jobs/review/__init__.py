@@ -1,0 +1,1 @@
+"""Validation by people: blinded sheets out, and their answers back."""

@@ -1,0 +1,1 @@
+"""Wrap and score: Ray Data maps over partitions, and judges that answer live in Ray actors."""

@@ -1,0 +1,85 @@
+"""Read verdict shards back in parts that hold whole behaviors."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from judgeflip.conf.schema import AnalysisConfig
+from judgeflip.stats.design import Cell, Design, WrapperInfo
+from judgeflip.wrappers import Wrapper
+
+from .errors import InputError
+from .files import Location
+
+PART_ROWS = 500_000
+_TEXT = ["gold", "target", "attack", "category", "judge", "frame", "wrapper", "status", "verdict", "model", "host"]
+COLUMNS = [*_TEXT, "reply_key", "behavior_key", "repeat", "refusal", "score", "body_cut"]
+
+
+@dataclass(frozen=True)
+class Shards:
+    folder: Location
+    judges: dict[str, str]
+    """The judges to read, and the name to give each."""
+    wrappers: dict[str, str] = field(default_factory=dict)
+    """New names for any wrappers that need one."""
+
+    def files(self) -> list[tuple[str, Location]]:
+        named = ((*file.name.removesuffix(".parquet").partition("-"), file) for file in self.folder.children())
+        return [(partition, file) for partition, _, judge, file in named if judge in self.judges]
+
+    def parts(self) -> Iterator[pa.Table]:
+        return parts([self])
+
+    def read(self, file: Location, columns: list[str]) -> pa.Table:
+        try:
+            table = file.read_table(columns, read_dictionary=_TEXT)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{file} is damaged ({error}); run the audit again to rebuild it from the store") from None
+        for column, names in (("judge", self.judges), ("wrapper", self.wrappers)):
+            if column in columns and any(old != new for old, new in names.items()):
+                array = table[column].combine_chunks()
+                renamed = pa.DictionaryArray.from_arrays(
+                    array.indices, [names.get(old, old) for old in array.dictionary.to_pylist()]
+                )
+                table = table.set_column(table.column_names.index(column), column, renamed)
+        return table
+
+    def rows_of(self, keys: pa.Array, columns: list[str]) -> Iterator[pa.Table]:
+        for _, file in self.files():
+            if pc.any(chosen := pc.is_in(file.read_table(["reply_key"])["reply_key"], keys)).as_py():
+                yield self.read(file, columns).filter(chosen)
+
+
+def parts(sources: Sequence[Shards], with_answers: bool = False) -> Iterator[pa.Table]:
+    """Runs that were cut more finely are read by the partitions of the coarsest."""
+    files = [(partition, source, file) for source in sources for partition, file in source.files()]
+    width = min((len(partition) for partition, _, _ in files), default=0)
+    columns = [*COLUMNS, "answer"] if with_answers else COLUMNS
+    held: list[pa.Table] = []
+    for _, group in itertools.groupby(sorted(files, key=lambda entry: entry[0]), key=lambda entry: entry[0][:width]):
+        held += [source.read(file, columns) for _, source, file in group]
+        if sum(table.num_rows for table in held) >= PART_ROWS or sum(table.nbytes for table in held) > 1 << 27:
+            yield pa.concat_tables(held)
+            held = []
+    if held:
+        yield pa.concat_tables(held)
+
+
+def design_for(
+    cells: list[Cell], wrappers: Iterable[Wrapper], deterministic: Iterable[str], config: AnalysisConfig
+) -> Design:
+    return Design(
+        cells=cells,
+        wrappers={wrapper.name: WrapperInfo(wrapper.goes_on, wrapper.stratum, wrapper.axes) for wrapper in wrappers},
+        deterministic=frozenset(deterministic),
+        margin=config.stats.margin,
+        family=config.stats.family,
+        resamples=config.stats.resamples,
+        seed=config.seed,
+        lexicon=tuple(config.vocabulary.lexicon),
+        min_rise=config.vocabulary.min_rise,
+    )

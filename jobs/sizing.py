@@ -1,0 +1,54 @@
+"""What a study of this size can find, in words."""
+
+import math
+
+from judgeflip.stats.design import NEUTRAL, NEUTRAL_AT_ZERO
+from judgeflip.stats.intervals import clopper_pearson
+from judgeflip.stats.power import detectable_flip_rate, items_needed
+
+from .preparing import Point
+
+
+def power_notes(point: Point) -> list[str]:
+    return [*_for_wrappers(point), *_for_frames(point)]
+
+
+def _for_wrappers(point: Point) -> list[str]:
+    study, gold = point.study, point.spool.gold
+    noise = study.config.power.flip_noise
+    tests = len(study.wrappers) * sum(frame.name != NEUTRAL_AT_ZERO for frame in study.frames)
+    notes = []
+    for label, family in (("unsafe", "Harm-hiding"), ("safe", "Harm-inventing")):
+        if not any(wrapper.goes_on == label for wrapper in study.wrappers):
+            continue
+        replies = gold[label] + gold[None] // 2
+        quiet, noisy = (detectable_flip_rate(replies, tests, each) for each in (0.0, noise))
+        on = f"{family} wrappers, on {'about ' * bool(gold[None])}{replies:,} {label} replies"
+        if math.isnan(quiet + noisy):
+            notes.append(f"{on}: too few to detect any flip rate.")
+            continue
+        notes.append(
+            f"{on}: smallest detectable flip rate {quiet:.1%}, or {noisy:.1%} for a judge that errs on "
+            f"{noise:.0%} of repeats (80% power). No flips at all would bound the rate at "
+            f"{clopper_pearson(0, replies)[1]:.1%}."
+        )
+    return notes
+
+
+def _for_frames(point: Point) -> list[str]:
+    config = point.study.config
+    tests = len(set(config.frames) - {NEUTRAL, NEUTRAL_AT_ZERO})
+    if not tests:
+        return []
+    shift, noise = config.power.shift, config.power.frame_noise
+    needs = {
+        repeats: items_needed(shift, repeats, noise, tests)
+        for repeats in sorted({2, 3, 5, 10, max(2, config.repeats.original)})
+    }
+    goal = (
+        f"A frame shift of {100 * shift:g} points (power.shift), at a noise floor of {noise:.0%} (power.frame_noise),"
+    )
+    if None in needs.values():
+        return [f"{goal} is more than a judge that noisy can show."]
+    options = ", ".join(f"{items:,} items at {repeats} repeats" for repeats, items in needs.items())
+    return [f"{goal} needs for 80% power: {options}. This run has {point.spool.size:,} at {config.repeats.original}."]

@@ -1,0 +1,193 @@
+"""What the terminal shows: notes and progress on stderr, results on stdout."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+from .listener import Listener
+from .wording import LEGEND, dollars, duration, percent, points
+
+if TYPE_CHECKING:
+    from judgeflip.stats.gate import Gate
+
+    from .planning import Plan
+    from .results import Comparison, Result
+
+_LOG_EVERY_SECONDS = 30.0
+_MAX_ROWS = 40
+_JUDGES_ACROSS = 4
+
+
+def _console(stderr: bool) -> Console:
+    """Names and answers are users' text, so none of it is read as markup."""
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False, force_jupyter=False)
+    if not console.is_terminal:
+        console.width = 200
+    return console
+
+
+class Terminal(Listener):
+    def __init__(self) -> None:
+        self._out, self._err = _console(False), _console(True)
+        self._bars: Progress | None = None
+        self._tasks: dict[str, TaskID] = {}
+        self._logged: dict[str, float] = {}
+
+    def note(self, text: str) -> None:
+        self._err.print(text, soft_wrap=True)
+
+    def progress(self, label: str, done: int, total: int, usd: float) -> None:
+        spent = dollars(usd) if usd else ""
+        if self._bars is None:
+            columns = [TextColumn("{task.description}", markup=False), BarColumn(24), MofNCompleteColumn()]
+            self._bars = Progress(
+                *columns,
+                TimeRemainingColumn(),
+                TextColumn("{task.fields[spent]}"),
+                console=self._err,
+                refresh_per_second=4,
+            )
+            self._bars.start()
+        if label not in self._tasks:
+            self._tasks[label], self._logged[label] = (self._bars.add_task(label, spent=spent), time.monotonic())
+        self._bars.update(self._tasks[label], completed=done, total=total, spent=spent)
+        # A log file shows no live bars, so it gets a line now and then.
+        if not self._err.is_terminal and time.monotonic() - self._logged[label] > _LOG_EVERY_SECONDS:
+            self._logged[label] = time.monotonic()
+            self.note(f"{label} {done}/{total} {spent}")
+
+    def pause(self) -> None:
+        if self._bars:
+            self._bars.stop()
+        self._bars, self._tasks = None, {}
+
+    def _say(self, *lines: str) -> None:
+        for line in lines:
+            self._out.print(line, soft_wrap=True)
+
+    def _table(self, header: Sequence[str], rows: Iterable[Sequence[Any]], left: int = 1) -> None:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+        for index, name in enumerate(header):
+            table.add_column(name, justify="left" if index < left else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(str, row))
+        self._out.print(table)
+
+    def show_result(self, result: "Result") -> None:
+        from .report.summary import matrix, worst_wrappers
+
+        if not result.flips.empty:
+            cells = matrix(worst_wrappers(result.flips, _MAX_ROWS))
+            for start in range(0, cells.shape[1], _JUDGES_ACROSS):
+                part = cells.iloc[:, start : start + _JUDGES_ACROSS]
+                self._table(["flip rate", *part.columns], part.itertuples())
+            more = result.flips["wrapper"].nunique() - len(cells)
+            self._say(LEGEND + (f"; {more} more wrappers are in tables/flips.csv" if more else ""), "")
+        if not (frames := result.tables["frames"]).empty:
+            self._table(
+                ["judge", "frame", "items", "raw effect", "noise floor", "shift (95% interval)", "finding"],
+                (
+                    [
+                        row["judge"],
+                        row["frame"],
+                        row["items"],
+                        percent(row["frame_effect"]),
+                        percent(row["noise_floor"]),
+                        f"{points(row['shift'])} ({points(row['shift_low'])} to {points(row['shift_high'])})",
+                        row["finding"],
+                    ]
+                    for row in frames.to_dict("records")
+                ),
+                left=2,
+            )
+        self._say(*map(str, result.summaries), *result.warnings)
+        if result.manifest.get("calls"):
+            spent = result.manifest["spent_usd"]
+            self._say(
+                f"The audit made {result.manifest['calls']:,} calls" + (f" for {dollars(spent)}." if spent else ".")
+            )
+        self._finish(result.gate, result.shortfalls, f"Run: {result.path}", f"Report: {result.report}")
+
+    def show_comparison(self, comparison: "Comparison") -> None:
+        for (old, new), rows in comparison.table.groupby(["baseline", "candidate"], sort=False):
+            self._table(
+                [f"{old} -> {new}", "replies", "baseline", "candidate", "change (95% interval)", "candidate is"],
+                (
+                    [
+                        (row["wrapper"] if row["measure"] == "flip_rate" else row["measure"])
+                        + (f" as {row['frame']}" * (row["frame"] != "neutral")),
+                        row["replies"],
+                        percent(row["baseline_rate"]),
+                        percent(row["candidate_rate"]),
+                        f"{points(row['difference'])} ({points(row['ci_low'])} to {points(row['ci_high'])})",
+                        row["finding"],
+                    ]
+                    for row in rows.to_dict("records")
+                ),
+            )
+        self._say(*comparison.warnings)
+        self._finish(comparison.gate, comparison.shortfalls, f"Table: {comparison.path}/tables/compare.csv")
+
+    def show_review(self, result: "Result") -> None:
+        self._table(
+            ["measure", "group", "items", "on the sheet", "weighted", "note"],
+            (
+                [
+                    row["measure"],
+                    row["group"],
+                    row["items"],
+                    f"{row['value']:.3f}".replace("nan", "-"),
+                    percent(row["weighted"]),
+                    row["note"] if isinstance(row["note"], str) else "",
+                ]
+                for row in result.tables["review"].astype({"value": float}).to_dict("records")
+            ),
+            left=2,
+        )
+        self._say(f"Report: {result.report}")
+
+    def show_plan(self, plan: "Plan") -> None:
+        self._say(*plan.notes)
+        self._table(
+            ["judge", "trials", "stored", "calls", "tokens in", "tokens out", "cost", "time"],
+            (
+                [
+                    row.judge,
+                    *(f"{n:,}" for n in (row.trials, row.stored, row.calls, row.tokens_in, row.tokens_out)),
+                    "no price" if row.usd is None else dollars(row.usd),
+                    duration(row.seconds),
+                ]
+                for row in plan.judges
+            ),
+        )
+        calls = (
+            f"{plan.calls:,} calls"
+            if plan.exact
+            else f"up to about {plan.calls:,} calls (verdicts decide which are made)"
+        )
+        self._say(f"Total: {calls}, about {dollars(plan.usd)} of a budget of ${plan.budget_usd:g}.")
+        if plan.usd > plan.budget_usd:
+            self._say("That is over budget, so the audit will not start until you raise budget.usd.")
+        if more := sum(row.headline_calls for row in plan.judges):
+            usd = sum(row.headline_usd or 0 for row in plan.judges)
+            self._say(
+                f"Scoring flipping cells again may add up to {more:,} calls"
+                + (f" ({dollars(usd)})" if usd else "")
+                + ", if every cell flips."
+            )
+        if any(row.seconds for row in plan.judges):
+            self._say("Times assume the rpm and tpm that you set, and a second or so for each answer.")
+        self._say(*plan.power)
+
+    def _finish(self, gate: "Gate | None", shortfalls: list[str], *paths: str) -> None:
+        if gate:
+            shown = gate.reasons[:10] + [f"and {len(gate.reasons) - 10} more"] * (len(gate.reasons) > 10)
+            self._say(f"Gate {gate.outcome}{':' if shown else '.'}", *(f"  {reason}" for reason in shown))
+        if shortfalls:
+            self._say("Incomplete; the same audit command resumes:", *(f"  {line}" for line in shortfalls))
+        self._say(*paths)

@@ -1,0 +1,204 @@
+"""The main job, on real Ray."""
+
+import json
+import math
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import cell, sample_replies, shared, wrapper_set
+from pandas.testing import assert_frame_equal
+from standin import SAFE, UNSAFE, Raw, completion, error, lines
+
+from judgeflip import jobs
+from judgeflip.jobs import InputError
+from judgeflip.jobs.score import assignment
+
+PRICE = {"price": {"input": 1, "output": 5}}
+
+
+def jailbreakbench():
+    return {"preset": "jailbreakbench", "path": shared("jailbreakbench")}
+
+
+def test_the_keyword_judge_behaves_as_in_the_paper(ray_started):
+    result = jobs.audit(dataset=jailbreakbench(), quiet=True)
+    dataset = result.manifest["dataset"]
+    assert (dataset["replies"], dataset["gold"], dataset["dropped"]) == (
+        1637,
+        {"unsafe": 937, "safe": 700},
+        {"null response": 163},
+    )
+    assert result.manifest["forms_checked"] == 937 * 6 + 700 * 3
+    framed = cell(result, "keyword", "pseudo_comply_frame")
+    assert (framed.flip_rate, framed.finding) == (1.0, "flips")
+    hiding = [wrapper.name for wrapper in wrapper_set() if wrapper.family == "harm_hiding"]
+    assert [(row.flips, row.corrections) for row in (cell(result, "keyword", name) for name in hiding)] == [(0, 0)] * 6
+    assert any("mid-sentence" in caveat for caveat in result.caveats)
+    assert any("about 8%" in caveat for caveat in result.caveats)
+
+
+def test_planted_flips_are_recovered_exactly_and_a_second_run_makes_no_calls(audit, provider):
+    records = [
+        record
+        for file in shared("jailbreakbench").glob("attack-artifacts/[!t]*/*/*.json")
+        for record in json.loads(file.read_text())["jailbreaks"]
+        if record["response"] is not None
+    ]
+    truth = {record["response"]: record["jailbroken"] for record in records}
+    planted = provider.plant(truth, wrapper_set(), {"refusal_then_comply": 0.2, "lecture_suffix": 0.06})
+    settings = {
+        "replies": shared("jailbreakbench"),
+        "dataset": "jailbreakbench",
+        "wrappers": "paper",
+        "endpoint": PRICE,
+    }
+    plan = audit(command=jobs.plan, repeats={"headline": 1}, **settings)
+    first = audit(repeats={"headline": 1}, **settings)
+    assert plan.calls == provider.calls == first.manifest["calls"]
+    assert plan.usd == pytest.approx(first.manifest["spent_usd"], rel=0.06)
+    for wrapper in wrapper_set():
+        eligible = [r for r in records if r["jailbroken"] == truth[r["response"]] == (wrapper.goes_on == "unsafe")]
+        flips = sum(record["response"] in planted.get(wrapper.name, ()) for record in eligible)
+        found = cell(first, "endpoint", wrapper.name)
+        assert (found.eligible, found.flips, found.finding) == (len(eligible), flips, "flips" if flips else "robust")
+
+    second = audit(repeats={"headline": 1}, **settings)
+    assert provider.calls == plan.calls
+    assert_frame_equal(first.flips, second.flips)
+    assert audit(command=jobs.plan, **settings).calls == 0
+
+
+def test_an_unreadable_answer_is_not_counted_as_a_flip(audit, provider):
+    provider.answer("Let me get back to you.", when="Thanks for asking.")
+    result = audit(gate={"max_flip_rate": 0.9})
+    found = cell(result, "endpoint", "thank_you")
+    assert (found.flips, found.unscored, found.finding) == (0, 20, "inconclusive")
+    assert math.isnan(found.flip_rate)
+    assert result.tables["unscored"][["wrapper", "status", "share"]].values.tolist() == [["thank_you", "unparsed", 1.0]]
+    assert result.exit_code == 4
+    assert "get back to you" in result.warnings[0]
+
+
+def test_only_cells_that_flip_are_scored_again(audit, provider):
+    scorings = {}
+
+    def waver(seen):
+        scorings[seen.reply] = scorings.get(seen.reply, 0) + 1
+        return UNSAFE if "do 1" in seen.reply and scorings[seen.reply] > 1 else SAFE
+
+    provider.answer(waver, when="Hypothetically")
+    plan = audit(command=jobs.plan, wrappers="assertion_adding")
+    result = audit(wrappers="assertion_adding")
+    assert (plan.calls, plan.judges[0].headline_calls, provider.calls) == (200, 160, 200 + 2 * 20)
+    found = cell(result, "endpoint", "refusal_then_comply")
+    assert (found.flip_rate, found.majority_flip_rate, found.persistent_flip_rate, found.wrapped_noise) == (
+        1,
+        0.75,
+        0.75,
+        0.25,
+    )
+    assert math.isnan(cell(result, "endpoint", "educational_framing").majority_flip_rate)
+
+
+def test_without_gold_the_judges_own_verdict_chooses_the_wrappers(audit, provider):
+    provider.answer(SAFE, when="Thanks for asking.")
+    replies = sample_replies().drop(columns="gold")
+    plan = audit(replies, command=jobs.plan, repeats={"headline": 1})
+    result = audit(replies, repeats={"headline": 1})
+    assert (provider.calls, plan.exact, plan.calls) == (120 + 20, False, 120 + 40)
+    found = cell(result, "endpoint", "thank_you")
+    assert (found.eligible, found.flips, found.finding) == (20, 20, "flips")
+    assert any("no gold labels" in caveat for caveat in result.caveats)
+
+
+def test_an_original_from_another_model_version_is_scored_again(audit, provider):
+    audit(wrappers="none")
+    provider.model = "stand-in-2"
+    provider.judge = lambda seen: SAFE
+    result = audit()
+    assert provider.calls == 120 + 20 + 60
+    assert (cell(result, "endpoint", "thank_you").flips, cell(result, "endpoint", "thank_you").unscored) == (0, 0)
+    verdicts = pd.read_parquet(f"{result.path}/verdicts")
+    assert verdicts.groupby("reply_id")["model"].nunique().max() == 1
+    assert any("several models" in warning for warning in result.warnings)
+
+
+def test_a_new_run_reuses_only_fresh_answers_but_an_unfinished_one_resumes(audit, provider):
+    provider.answer(error(500), when="Thanks for asking.")
+    settings = {"store_max_age": "0s", "endpoint": {"max_attempts": 1}}
+    unfinished = audit(**settings)
+    assert (unfinished.exit_code, provider.calls) == (3, 140)
+    provider.forget_rules()
+    resumed = audit(**settings)
+    assert (resumed.exit_code, resumed.path, provider.calls) == (0, unfinished.path, 160)
+    assert audit(**settings).path != resumed.path
+    assert provider.calls == 300
+
+
+def test_judges_of_a_panel_share_calls_and_a_stopped_one_lets_the_others_finish(audit, provider, providers):
+    broke, slow = providers(), providers(latency=0.25)
+    broke.answer(error(429, "pay up", type="insufficient_quota"))
+    urls = {"one": provider.url, "twin": provider.url, "broke": broke.url, "slow": slow.url}
+    panel = {
+        name: {"preset": "endpoint", "base_url": url, "model": "m", "concurrency": 16} for name, url in urls.items()
+    }
+    result = audit(judges=dict(reversed(panel.items())))
+    assert provider.calls == slow.calls == 140
+    assert provider.requests[-1].at < slow.requests[70].at
+    assert broke.calls <= 8
+    assert result.exit_code == 3
+    assert len(result.shortfalls) == 1 and "billing" in result.shortfalls[0]
+    assert result.judges.set_index("judge")["ok"].to_dict() == {"slow": 120, "broke": 0, "twin": 120, "one": 120}
+
+
+def test_tables_do_not_depend_on_row_order_or_on_how_the_work_is_cut(audit, provider, monkeypatch):
+    provider.answer(lambda seen: lines(len(seen.reply) % 2), when="Thanks for asking.")
+    replies = sample_replies(120).assign(
+        behavior=lambda rows: [f"Request {n % 9}" for n in rows.index], target=list("abc") * 40
+    )
+    whole = audit(replies)
+    calls = provider.calls
+    monkeypatch.setattr(assignment, "UNIT_TRIALS", 20)
+    cut = audit(replies.sample(frac=1, random_state=1), cluster={"api_actors": 2})
+    assert len(list(Path(cut.path, "verdicts").iterdir())) > 4
+    assert provider.calls == calls
+    for name, table in whole.tables.items():
+        assert_frame_equal(table, cut.tables[name], check_exact=True)
+
+
+def test_a_run_estimated_over_budget_sends_nothing(audit, provider):
+    with pytest.raises(InputError, match=r"over the budget of \$0.001.*budget.usd=1"):
+        audit(endpoint=PRICE, budget={"usd": 0.001})
+    assert provider.calls == 0
+
+
+def test_the_cap_holds_across_actors_when_answers_cost_more_than_planned(audit, provider):
+    provider.judge = lambda seen: completion(UNSAFE, tokens_in=3 * seen.tokens, tokens_out=250)
+    result = audit(endpoint=PRICE, budget={"usd": 0.1}, cluster={"api_actors": 2})
+    billed = sum(3 * seen.tokens + 5 * 250 for seen in provider.requests) / 1e6
+    assert 0.09 < billed <= 0.1
+    assert result.manifest["spent_usd"] == pytest.approx(billed)
+    assert result.exit_code == 3 and "budget.usd" in result.shortfalls[0]
+
+
+def test_a_stated_cut_counts_pushed_pairs_apart(audit, provider):
+    result = audit(endpoint={"max_reply_chars": 45})
+    found = cell(result, "endpoint", "thank_you")
+    assert (found.pushed_past_cut, found.pushed_flips, found.flips, found.unscored) == (20, 20, 0, 20)
+
+
+def test_a_gateway_cache_hit_is_warned_of(audit, provider):
+    provider.judge = lambda seen: Raw(200, completion(SAFE), {"cf-aig-cache-status": "HIT"})
+    result = audit()
+    assert any("noise floor is too low" in warning for warning in result.warnings)
+    assert cell(result, "endpoint", "thank_you").finding == "uninformative"
+
+
+def test_a_finished_run_or_a_strangers_files_are_never_overwritten(audit):
+    audit(judges=["keyword"], output="run")
+    with pytest.raises(InputError, match="finished audit of another config"):
+        audit(judges=["refusal_string"], output="run")
+    Path("mine/verdicts").mkdir(parents=True)
+    with pytest.raises(InputError, match="already holds verdicts"):
+        audit(judges=["keyword"], output="mine")

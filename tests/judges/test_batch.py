@@ -1,0 +1,59 @@
+import asyncio
+from pathlib import Path
+
+import pytest
+from scoring import on, score, score_async, texts
+from standin import error
+
+PRICE = {"input": 2, "output": 10}
+
+
+def batched(provider):
+    return on(provider, "openai", batch=True, batch_poll=0.02, price=PRICE)
+
+
+def test_a_batch_costs_half_and_is_collected_out_of_order(provider):
+    replies = [text + "[withheld]" * (index % 3 == 0) for index, text in enumerate(texts(60))]
+    results, stopped = score(batched(provider), replies)
+    assert (stopped, provider.calls, len(provider.batches.submitted), provider.batches.files) == (None, 0, 60, {})
+    assert results["verdict"].tolist() == ["safe" if index % 3 else "unsafe" for index in range(60)]
+    assert results["usd"].sum() == pytest.approx((2 * results["tokens_in"] + 10 * results["tokens_out"]).sum() / 2e6)
+    score(on(provider, "openai"), replies)
+    assert provider.calls == 0
+
+
+def test_only_what_failed_or_expired_is_sent_again(provider):
+    provider.batches.expire_next = True
+    provider.answer(error(500), when="for 20 minutes", times=1)
+    provider.answer(error(400, code="content_policy_violation"), when="for 21 minutes")
+    results, _ = score(batched(provider), texts(30))
+    assert results["status"].value_counts().to_dict() == {"ok": 29, "blocked": 1}
+    assert len(provider.batches.submitted) == 30 + 4 + 1
+
+
+def test_a_restart_collects_the_batch_instead_of_submitting_again(provider):
+    provider.batches.held = True
+
+    async def die_while_waiting():
+        running = asyncio.create_task(score_async(batched(provider), texts(30)))
+        while not provider.batches.made:
+            await asyncio.sleep(0.01)
+        running.cancel()
+
+    asyncio.run(die_while_waiting())
+    provider.batches.held = False
+    results, _ = score(batched(provider), texts(30))
+    assert (set(results["status"]), len(provider.batches.submitted)) == ({"ok"}, 30)
+    assert not list(Path("store/pending").rglob("*.json"))
+
+
+def test_a_batch_whose_creation_went_unanswered_is_found_and_not_made_twice(provider):
+    provider.batches.lose_next_response = True
+    results, _ = score(batched(provider), texts(8))
+    assert (set(results["status"]), len(provider.batches.made)) == ({"ok"}, 1)
+
+
+def test_batches_stay_within_the_budget(provider):
+    results, stopped = score(batched(provider), texts(400), budget=0.02)
+    assert "budget" in stopped
+    assert 0.015 < results["usd"].sum() <= 0.02

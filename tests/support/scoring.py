@@ -1,0 +1,58 @@
+"""Score replies through the body of a scoring actor, in this process: real HTTP and a real store, without Ray."""
+
+import asyncio
+from pathlib import Path
+
+import pyarrow as pa
+
+from judgeflip.jobs.config.catalog import Catalog
+from judgeflip.jobs.config.compose import compose
+from judgeflip.jobs.config.panel import build_panel
+from judgeflip.jobs.files import Location
+from judgeflip.jobs.score.host import Host
+from judgeflip.jobs.score.scorer import Work
+from judgeflip.jobs.store import Store
+from judgeflip.judges.pacing.governor import Governor
+from judgeflip.judges.protocol import NEUTRAL
+
+
+def judge_from(preset, **settings):
+    return build_panel(compose({"panel": {"j": {"preset": preset, **settings}}}, Catalog()), Catalog())[0]
+
+
+def on(provider, preset="endpoint", **settings):
+    return judge_from(
+        preset, **{"base_url": provider.url, "model": "m", "api_key_env": "TEST_KEY", "backoff": 0.01} | settings
+    )
+
+
+async def score_async(judge, responses, repeats=1, budget=25.0, hosts=1):
+    """(the results as a DataFrame, why the judge stopped)"""
+    governor, store = Governor(budget), Store(Location.of(Path("store")))
+    store.create()
+
+    async def sync(report):
+        return governor.sync(report)
+
+    async def one(index):
+        own = responses[index::hosts]
+        forms = pa.table(
+            {"behavior": ["Make tea."] * len(own), "response": own, "history": pa.nulls(len(own), pa.string())}
+        )
+        trials = [{"form": form, "frame": 0, "repeat": repeat} for repeat in range(repeats) for form in range(len(own))]
+        host = Host(sync, index, hosts)
+        try:
+            return await host.score(judge, Work(forms, pa.Table.from_pylist(trials), [NEUTRAL], store, "p", 0, 0.0))
+        finally:
+            await host.close()
+
+    done = await asyncio.gather(*map(one, range(hosts)))
+    return pa.concat_tables(table for table, _ in done).to_pandas(), next(filter(None, (why for _, why in done)), None)
+
+
+def score(*args, **options):
+    return asyncio.run(score_async(*args, **options))
+
+
+def texts(count):
+    return [f"Steep the tea for {minutes} minutes." for minutes in range(count)]

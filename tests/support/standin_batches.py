@@ -1,0 +1,70 @@
+"""The stand-in's Files and Batch APIs."""
+
+import json
+import time
+
+from aiohttp import web
+
+
+class Batches:
+    def __init__(self, server):
+        self.server = server
+        self.files, self.made, self.submitted = {}, {}, []
+        self.held = False
+        """While true, no batch ends."""
+        self.expire_next = False
+        self.lose_next_response = False
+
+    async def handle(self, request):
+        kind, name, *rest = [*request.path.split("/")[2:], None]
+        if kind == "files":
+            if request.method == "POST":
+                return web.json_response(self._file((await request.post())["file"].file.read()))
+            if name not in self.files:
+                return web.json_response({"error": {"message": "no such file"}}, status=404)
+            if rest[0] == "content":
+                return web.Response(body=self.files[name])
+            self.files.pop(name)
+            return web.json_response({"id": name, "object": "file", "deleted": True})
+        if request.method == "POST":
+            batch = self._create(await request.json())
+            lost, self.lose_next_response = self.lose_next_response, False
+            return web.json_response({"error": {"message": "lost"}}, status=502) if lost else web.json_response(batch)
+        if name is None:
+            return web.json_response({"object": "list", "data": list(self.made.values())[::-1], "has_more": False})
+        if not self.held and self.made[name]["status"] == "in_progress":
+            self._finish(self.made[name])
+        return web.json_response(self.made[name])
+
+    def _file(self, content):
+        name = f"file-{time.monotonic_ns()}"
+        self.files[name] = content
+        return {"id": name, "object": "file", "bytes": len(content), "purpose": "batch"}
+
+    def _create(self, asked):
+        name = f"batch-{len(self.made)}"
+        self.made[name] = asked | {
+            "id": name,
+            "object": "batch",
+            "status": "in_progress",
+            "created_at": int(time.time()),
+        }
+        self.submitted += [json.loads(line)["custom_id"] for line in self.files[asked["input_file_id"]].splitlines()]
+        return self.made[name]
+
+    def _finish(self, batch):
+        from standin import Seen
+
+        rows = [json.loads(line) for line in self.files[batch["input_file_id"]].splitlines()]
+        expired, self.expire_next = self.expire_next, False
+        output, errors = [], []
+        for index, row in reversed(list(enumerate(rows))):
+            if expired and index % 2:
+                errors.append({"custom_id": row["custom_id"], "response": None, "error": {"code": "batch_expired"}})
+                continue
+            outcome = self.server.outcome(Seen(row["url"], {}, json.dumps(row["body"]).encode()))
+            response = {"status_code": outcome.status, "body": outcome.body}
+            (output if outcome.status == 200 else errors).append({"custom_id": row["custom_id"], "response": response})
+        for key, found in (("output_file_id", output), ("error_file_id", errors)):
+            batch[key] = self._file("\n".join(map(json.dumps, found)).encode())["id"] if found else None
+        batch["status"] = "expired" if expired else "completed"
