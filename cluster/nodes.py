@@ -9,10 +9,6 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 T = TypeVar("T")
 
 
-def node_count() -> int:
-    return sum(node["Alive"] for node in ray.nodes())
-
-
 def on_every_node(question: Callable[..., T], *args: Any) -> dict[str, T]:
     """The answer of each node, by its address. A node that dies meanwhile is left out."""
     task = ray.remote(num_cpus=0)(question)

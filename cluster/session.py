@@ -54,28 +54,36 @@ def ray_session(address: str | None = None) -> Iterator[Path | None]:
             yield log
 
 
-def _start_embedded() -> None:
-    import ray
-    from ray._private import ray_constants
+@contextmanager
+def ray_kept_private() -> Iterator[None]:
+    """A Ray node started in here asks no cloud metadata address who hosts it, and posts no usage notice."""
     from ray._private.accelerators import tpu
     from ray._private.node import Node
 
+    # The API server runs even without a dashboard, and does both. patch.object raises if Ray renames
+    # one of these, so a change cannot pass unnoticed.
     with (
-        # The API server runs even without a dashboard, and is what asks cloud metadata addresses who
-        # hosts it. patch.object raises if Ray renames one of these, so a change cannot pass unnoticed.
+        _environment(_QUIET),
         mock.patch.object(Node, "start_api_server"),
         mock.patch.object(tpu, "_get_tpu_metadata", return_value=None),
-        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+    ):
+        yield
+
+
+def _start_embedded() -> None:
+    import ray
+    from ray._private import ray_constants
+    from ray._private.node import Node
+
+    with (
+        ray_kept_private(),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # if Ray was imported before
         # One machine needs no autoscaler, and its workers' logs stay in their files.
         mock.patch.object(Node, "start_monitor"),
         mock.patch.object(Node, "start_log_monitor"),
     ):
         ray.init(
-            "local",
-            include_dashboard=False,
-            log_to_driver=False,
-            configure_logging=False,
-            _system_config={"enable_metrics_collection": False},
+            "local", include_dashboard=False, log_to_driver=False, _system_config={"enable_metrics_collection": False}
         )
 
 
@@ -92,7 +100,7 @@ def _join(address: str) -> None:
         except OSError as error:
             raise ClusterError(f"no Ray cluster answers at {address}: {error}") from None
     try:
-        ray.init(address, log_to_driver=False, configure_logging=False)
+        ray.init(address, log_to_driver=False)
     except ray.exceptions.AuthenticationError:
         raise ClusterError(
             f"the cluster at {address} needs its token: set RAY_AUTH_TOKEN or RAY_AUTH_TOKEN_PATH to it"

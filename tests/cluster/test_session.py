@@ -1,0 +1,54 @@
+import ipaddress
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import JUDGEFLIP, need, run_command
+
+
+def is_loopback(text):
+    address = ipaddress.ip_address(text)
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def test_an_embedded_ray_listens_on_loopback_only(audit):
+    audit()
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    pids = {process.pid for process in family}
+    listening = [each.laddr.ip for each in psutil.net_connections() if each.pid in pids and each.status == "LISTEN"]
+    assert len(listening) > 4 and all(map(is_loopback, listening))
+
+
+def test_the_demo_connects_to_nothing_but_loopback_and_prints_none_of_rays_log(tmp_path):
+    need(
+        shutil.which("strace") and subprocess.run(["unshare", "--net", "true"]).returncode == 0, "needs strace and root"
+    )
+    # In a namespace with no way out, and without any setting that would quiet Ray for it.
+    trace = (
+        "ip link set lo up && exec strace -f --seccomp-bpf -qq -e trace=connect,sendto -e signal=none -o trace $0 audit"
+    )
+    bare = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+    done = subprocess.run(
+        ["unshare", "--net", "bash", "-c", trace, JUDGEFLIP], env=bare, capture_output=True, text=True
+    )
+    assert done.returncode == 0
+    calls = Path("trace").read_text()
+    reached = re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', calls)
+    assert reached and all(map(is_loopback, reached)) and "htons(53)" not in calls
+    assert [line.split()[0] for line in done.stderr.splitlines()] == ["demo:", "keyword", "refusal_string"]
+    assert "100.0% ▲" in done.stdout and not (tmp_path / ".ray").exists()
+    (run,) = Path("outputs").glob("*_demo")
+    assert "Ray instance" in (run / "ray.log").read_text()
+    assert "This is a demo" in (run / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("address", "says"), [("127.0.0.1:1", "no Ray cluster answers"), ("ray://127.0.0.1:1", "HOST:PORT")]
+)
+def test_a_cluster_that_cannot_be_joined_is_named_at_once(address, says):
+    done = run_command("audit", f"cluster.address={address}", timeout=60)
+    assert done.returncode == 2 and says in done.stderr.splitlines()[-1]
