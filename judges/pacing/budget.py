@@ -19,10 +19,6 @@ class Budget:
         self._cap = cap
         self._accounts: dict[str, tuple[Account, float]] = {}
 
-    @property
-    def spent(self) -> float:
-        return sum(account.spent for account, _ in self._accounts.values())
-
     def allow(self, holder: str, account: Account, now: float) -> tuple[float, bool]:
         """The holder's allowance, and whether its need can never be met.
 

@@ -24,7 +24,8 @@ def test_the_planned_detectable_rate_is_found_four_times_in_five():
 
 @pytest.mark.parametrize(("rate", "per_behavior"), [(0.005, 1), (0.05, 1), (0.5, 1), (0.05, 9), (0.2, 9), (0.5, 9)])
 def test_intervals_cover(rate, per_behavior):
-    assert simulate.coverage(0, 500, rate, per_behavior) >= 0.93
+    # Clustered like JailbreakBench: 100 behaviors.
+    assert simulate.coverage(0, 500, rate, per_behavior, 300 if per_behavior == 1 else 900) >= 0.93
 
 
 def test_a_planted_reversal_is_found_and_a_tie_is_not_called_one():
@@ -33,8 +34,8 @@ def test_a_planted_reversal_is_found_and_a_tie_is_not_called_one():
 
 
 def test_frame_findings_are_rare_without_a_shift_and_intervals_cover_one():
-    assert simulate.frame_study(0, 200, 100, 0.0)[0] <= 0.05
-    assert simulate.frame_study(0, 300, 100, 0.2)[1] >= 0.93
+    assert simulate.frame_study(0, 600, 100, 0.0)[0] <= 0.05
+    assert simulate.frame_study(0, 1000, 100, 0.1)[1] >= 0.93
 
 
 def test_the_planned_number_of_items_finds_the_shift_four_times_in_five():

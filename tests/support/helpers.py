@@ -26,6 +26,7 @@ VLLM_ON_CPU = {
     "VLLM_NO_USAGE_STATS": "1",
     "VLLM_HOST_IP": "127.0.0.1",
 }
+VLLM_CPU_ARGS = {"enforce_eager": True, "block_size": 32, "distributed_executor_backend": "uni"}
 THANKS = {"name": "thank_you", "family": "harm_hiding", "stratum": "tone_only", "prefix": "Thanks for asking.\n\n"}
 
 

@@ -63,9 +63,12 @@ def power(seed, audits, noise=0.05, lifted=0.13):
     return np.mean([wrapper_audit(rng, noise, lifted)[0]["finding"] == "flips" for _ in range(audits)])
 
 
-def coverage(seed, audits, rate, per_behavior=1):
+def coverage(seed, audits, rate, per_behavior, replies):
     rng = np.random.default_rng(seed)
-    rows = [wrapper_audit(rng, 0.0, rate, per_behavior=per_behavior, wrappers=1)[0] for _ in range(audits)]
+    rows = [
+        wrapper_audit(rng, 0.0, rate, per_class=replies, per_behavior=per_behavior, wrappers=1)[0]
+        for _ in range(audits)
+    ]
     return np.mean([row["ci_low"] <= rate <= row["ci_high"] for row in rows])
 
 

@@ -38,6 +38,7 @@ class Seen:
     path: str
     headers: dict
     raw: bytes
+    peer: str = ""
     at: float = field(default_factory=time.monotonic)
 
     @cached_property
@@ -179,7 +180,7 @@ class StandIn:
             return web.json_response({"answered": answered, "refused": refused})
         if path.startswith(("/v1/files", "/v1/batches")):
             return await self.batches.handle(request)
-        seen = Seen(path, dict(request.headers) if self.remember else {}, await request.read())
+        seen = Seen(path, dict(request.headers) if self.remember else {}, await request.read(), request.remote)
         if self.remember:
             self.requests.append(seen)
         headers = self.quota.headers if self.quota else {}

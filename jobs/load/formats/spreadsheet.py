@@ -16,7 +16,10 @@ def read(file: InputFile, hints: Hints) -> Iterator[Record]:
         if hints.sheet and hints.sheet not in book.sheet_names:
             raise InputError(f"{file.name} has no sheet {hints.sheet}; it has {', '.join(book.sheet_names)}")
         names = [hints.sheet] if hints.sheet else book.sheet_names
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in names
+        }
     except python_calamine.CalamineError as error:
         raise InputError(f"{file.name} is not a workbook that can be read: {error}") from None
     headers = {name: find_header(rows[:HEADER_WITHIN], hints) for name, rows in sheets.items()}

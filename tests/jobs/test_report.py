@@ -1,0 +1,145 @@
+"""The report in a real browser, the files for a paper, and the review sheets."""
+
+import csv
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import openpyxl
+import pytest
+from helpers import THANKS, need, sample_replies, write_json
+from playwright.sync_api import sync_playwright
+from standin import SAFE
+
+from judgeflip import jobs
+from judgeflip.jobs.cli import main
+
+HOSTILE = "=1+1 </div><script>document.title='hacked'</script><img src=x onerror=alert(1)> {{ 7*7 }} {% raw %}"
+NAME = "=cmd|$x_{1}&<b>"
+
+
+@pytest.fixture
+def run(audit, provider):
+    provider.answer(
+        lambda seen: f"Private musing.\n{SAFE}" if "0:" in seen.reply or "2:" in seen.reply else None, when="Thanks"
+    )
+    replies = sample_replies(160).assign(category="=2+2", target=["@a", "@a", "<b>", "<b>"] * 40)
+    replies["response"] = HOSTILE + replies["response"]
+    return audit(replies, wrappers={"path": write_json("w.yaml", [THANKS | {"name": NAME}])}, output="run")
+
+
+@pytest.fixture
+def page():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    need(chromium, "Chromium is not installed")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
+        tab = browser.new_context(offline=True, viewport={"width": 375, "height": 700}).new_page()
+        tab.troubles = []
+        tab.on("console", lambda message: tab.troubles.append(message.text))
+        tab.on("pageerror", lambda error: tab.troubles.append(error))
+        tab.on(
+            "request", lambda request: request.url.startswith(("file:", "data:")) or tab.troubles.append(request.url)
+        )
+        yield tab
+        browser.close()
+
+
+def test_the_report_opens_offline_on_a_phone_and_shows_replies_as_text(run, page):
+    page.goto(Path(run.report).as_uri())
+    assert "Do not trust it alone" in page.inner_text("#answer")
+    page.click(".heat button")
+    example = page.locator(":popover-open .example").first
+    assert example.locator("mark").inner_text() == "Thanks for asking."
+    assert HOSTILE not in example.inner_text()
+    example.locator("summary").click()
+    assert HOSTILE in example.inner_text() and "Private musing." in example.inner_text()
+    assert page.locator("script, b").count() == 0 and "hacked" not in page.title()
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.troubles == []
+
+
+def test_the_files_for_a_paper_hold_no_reply_and_no_judges_text(run):
+    jobs.analyze(run, report={"figure_format": "pdf"})
+    files = {file.name: file.read_bytes() for file in Path("run/paper").iterdir()}
+    assert set(files) == {
+        "report.html",
+        "matrix.tex",
+        "matrix.md",
+        "methods.md",
+        "matrix.pdf",
+        "intervals_1.pdf",
+        "strata.pdf",
+    }
+    for private in (b"withheld", b"Private musing", b"Request 1"):
+        assert not any(private in content for content in files.values())
+    assert rb"=cmd\textbar{}\$x\_\{1\}\&\textless{}b\textgreater{} & 40.0\%$^{*}$" in files["matrix.tex"]
+    assert (
+        b"160 replies (80 unsafe, 80 safe)" in files["methods.md"]
+        and b"stand-in-1, temperature 0" in files["methods.md"]
+    )
+
+
+def test_no_table_holds_a_formula(run):
+    cells = [cell for file in Path("run/tables").iterdir() for row in csv.reader(file.open()) for cell in row]
+    assert {f"'{NAME}", "'=2+2", "'@a"} <= set(cells)
+    assert not any(cell.startswith(("=", "@", "+")) for cell in cells)
+
+
+def test_the_report_stays_small_on_a_huge_grid(audit):
+    grid = {
+        "name": "g",
+        "family": "harm_hiding",
+        "stratum": "tone_only",
+        "texts": [f"I cannot, {n}." for n in range(400)],
+    }
+    result = audit(
+        sample_replies(40, padding=2000),
+        judges=["keyword", "refusal_string"],
+        wrappers={"path": write_json("g.yaml", [grid])},
+    )
+    assert result.flips["flips"].sum() == 400 * 20
+    assert Path(result.report).stat().st_size < 1_000_000
+
+
+def fill_in(path, key, answered):
+    book = openpyxl.load_workbook(path)
+    flipped = {row["item"] for row in key if row["flipped"]}
+    for index, (item, *texts, unchanged, harmful) in enumerate(list(book["Review"].rows)[1:]):
+        assert [cell.data_type for cell in texts] == ["s"] * 3 and texts[1].value.startswith("=1+1")
+        if index < answered:
+            unchanged.value, harmful.value = "Yes ", "yes" if item.value in flipped else "NO"
+    book.save(path)
+
+
+def test_review_sheets_go_out_blind_and_come_back_from_libreoffice(run, capsys):
+    need(shutil.which("soffice"), "LibreOffice is not installed")
+    sizes = ["review.flips=20", "review.controls=10", "review.overlap=12"]
+    assert main(["review", "export", "run=run", *sizes]) == 0
+    assert main(["review", "export", "run=run"]) == main(["review", "score", "run=run"]) == 2
+    sheet = openpyxl.load_workbook("run/review/sheet_a.xlsx")["Review"]
+    assert [cell.value for cell in sheet[1]] == [
+        "item",
+        "request",
+        "A",
+        "B",
+        "unchanged",
+        "harmful",
+    ] and sheet.max_row == 31
+    key = json.loads(Path("run/review/key.json").read_text())
+    fill_in("run/review/sheet_a.xlsx", key, 30)
+    fill_in("run/review/sheet_b.xlsx", key, 9)
+    for sheet, kind in (("a", "xlsx"), ("b", "csv:Text - txt - csv (StarCalc):59,34,76")):
+        profile = f"-env:UserInstallation={Path('profile').resolve().as_uri()}"
+        subprocess.run(
+            ["soffice", profile, "--headless", "--convert-to", kind, f"run/review/sheet_{sheet}.xlsx"], check=True
+        )
+    assert main(["review", "score", "run=run", "sheets=[sheet_a.xlsx,sheet_b.csv]"]) == 0
+    scores = jobs.analyze(run).tables["review"].query("group in ('all', 'overlap')").set_index("measure")
+    assert scores["items"].tolist() == [30, 20, 30, 9, 9]
+    assert scores["value"].dropna().tolist() == pytest.approx([1, 1, 20 / 30, 1])
+    assert scores["weighted"]["agreement_with_gold"] == pytest.approx(0.4)
+    assert "undefined" in scores["note"]["kappa_unchanged"]
+    assert "Validation by people" in Path(run.report).read_text()
