@@ -27,7 +27,7 @@ lint: .venv/.dev
 	$(BIN)/mypy $(PACKAGES)
 	$(BIN)/lint-imports
 
-bench: .venv/.models .venv-vllm/.installed
+bench: .venv/.models .venv-vllm/.installed .venv-peers/.installed
 	$(BIN)/python tests/support/fetch_models.py
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
@@ -61,4 +61,11 @@ $(BIN)/uv:
 
 .venv-vllm/.installed: .venv-vllm/.engine $(shell find $(PACKAGES) -type f -not -name '*.pyc')
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-vllm --no-deps --reinstall-package judgeflip .
+	touch $@
+
+.venv-peers/.installed: | $(BIN)/uv
+	for peer in lm-deluge==0.0.168 bespokelabs-curator==0.1.31 inspect-ai==0.3.299; do \
+		$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-peers/$${peer%%=*} && \
+		$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-peers/$${peer%%=*} $$peer openai || exit; \
+	done
 	touch $@
