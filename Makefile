@@ -48,7 +48,7 @@ $(BIN)/uv:
 	touch $@
 
 .venv/.models: .venv/.dev
-	$(INSTALL) --python .venv --requirements pyproject.toml --extra transformers torch==2.13.0
+	$(INSTALL) --python .venv --requirements pyproject.toml --extra transformers torch==2.13.0 transformers==5.27.1
 	touch $@
 
 # The official vLLM needs a GPU. Tests run a third party's CPU build of the same engine, in its own environment.

@@ -93,7 +93,7 @@ class Block:
         if not self.has(column):
             return np.full(len(rows), np.nan)
         values: Array = self.remember(column, lambda: np.append(self.table[column].cast(pa.float64()), np.nan))
-        return values[rows]
+        return cast(Array, values[rows])
 
     def codes(self, column: str, cell: Cell) -> tuple[Array, list[Any]]:
         """A text column at all of the cell's scorings, as codes and their names."""

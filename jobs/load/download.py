@@ -14,12 +14,12 @@ from ..errors import InputError
 from ..files import Location
 
 
-def _cache_for(url: str) -> Path:
+def cache_for(url: str) -> Path:
     return platformdirs.user_cache_path("judgeflip") / hashlib.sha256(url.encode()).hexdigest()[:16]
 
 
 def fetch(url: str, sha256: str | None = None, file: Path | None = None) -> Path:
-    file = file or _cache_for(url) / url.rpartition("/")[2]
+    file = file or cache_for(url) / url.rpartition("/")[2]
 
     def is_right(content: bytes) -> bool:
         return sha256 in (None, hashlib.sha256(content).hexdigest())
@@ -37,7 +37,7 @@ def fetch(url: str, sha256: str | None = None, file: Path | None = None) -> Path
 
 
 def fetch_dataset(download: Download) -> Path:
-    folder = _cache_for(download.base_url)
+    folder = cache_for(download.base_url)
 
     def one(name: str) -> None:
         fetch(f"{download.base_url}/{name}", download.files[name], folder / name)

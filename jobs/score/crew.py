@@ -13,6 +13,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from judgeflip.cluster.gpus import await_places, gpus_now
+from judgeflip.cluster.nodes import round_the_nodes
 from judgeflip.conf.schema import AuditConfig
 from judgeflip.judges.judge import Judge
 from judgeflip.judges.pacing.governor import Governor, Report
@@ -41,22 +42,22 @@ class Crew:
         """Started at first need and kept, so that a sweep loads each model once."""
         key, settings = host_key(judge), judge.settings
         if key not in self._hosts:
-            options: dict[str, Any] = {"max_restarts": 3, "max_task_retries": 3}
-            count = 1
+            places: list[Any] = ["SPREAD"]
+            restarts, gpus = 3, None
             if isinstance(settings, ApiSettings):
                 by_size = max(1, min(_MAX_API_ACTORS, int(ray.cluster_resources().get("CPU", 1)) // 8))
-                count, options = (
-                    self._config.cluster.api_actors or by_size,
-                    {"max_restarts": 50, "max_task_retries": 50},
-                )
+                places, restarts = round_the_nodes(self._config.cluster.api_actors or by_size), 50
             elif isinstance(settings, LocalSettings):
-                count, options["num_gpus"] = settings.replicas, settings.gpus
+                places, gpus = places * settings.replicas, settings.gpus
                 self._gpus_held[key] = gpus_needed(judge)
-            actor = ray.remote(HostActor).options(
-                num_cpus=0, scheduling_strategy="SPREAD", max_concurrency=10_000, **options
-            )
-            sync = partial(_sync, self._governor_actor())
-            self._hosts[key] = [actor.remote(sync, index, count, os.path.abspath(ENV_FILE)) for index in range(count)]
+            actor = ray.remote(
+                num_cpus=0, num_gpus=gpus, max_concurrency=10_000, max_restarts=restarts, max_task_retries=restarts
+            )(HostActor)
+            sync, env_file = partial(_sync, self._governor_actor()), os.path.abspath(ENV_FILE)
+            self._hosts[key] = [
+                actor.options(scheduling_strategy=place).remote(sync, index, len(places), env_file)
+                for index, place in enumerate(places)
+            ]
         return self._hosts[key]
 
     def _governor_actor(self) -> Any:

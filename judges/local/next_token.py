@@ -1,6 +1,7 @@
 """The next token's probabilities after each of many prompts, on transformers."""
 
 import copy
+import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,10 +16,12 @@ _WINDOWS = ("sliding_window", "attention_chunk_size")
 class NextToken:
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._pack_size = 4096 if model.device.type == "cuda" else 512
+        self._pack_size = 2048 if model.device.type == "cuda" else 512
         config = model.config.get_text_config()
         # A tree mask replaces the model's own, which is the same only within its attention window.
         self._window = min([window for name in _WINDOWS if (window := getattr(config, name, None))] + [8192])
+        # transformers is renaming this argument.
+        self._cache_keyword = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
         self._prefix: tuple[list[int], Any] = ([], None)
         self.packs_prompts = self._packing_agrees()
 
@@ -52,9 +55,9 @@ class NextToken:
             self._tensor([pack.tokens]),
             attention_mask=mask[None, None],
             position_ids=self._tensor([pack.depths]) + len(prefix),
-            past_key_values=self._cache_of(prefix),
             use_cache=bool(prefix),
             logits_to_keep=self._tensor(pack.last_tokens),
+            **{self._cache_keyword: self._cache_of(prefix)},
         ).logits
         return _pick(logits[0], tokens)
 
@@ -65,7 +68,7 @@ class NextToken:
             from transformers import DynamicCache
 
             cache = DynamicCache()  # made without the config, so no layer drops keys outside its window
-            self._model(self._tensor([prefix]), past_key_values=cache, use_cache=True, logits_to_keep=1)
+            self._model(self._tensor([prefix]), use_cache=True, logits_to_keep=1, **{self._cache_keyword: cache})
             self._prefix = (prefix, cache)
         return copy.deepcopy(self._prefix[1])
 

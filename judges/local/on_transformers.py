@@ -25,6 +25,8 @@ Tokenized = list[tuple[Job, list[int]]]
 
 def load(settings: LocalSettings, files: ModelFiles) -> Engine:
     transformers.logging.set_verbosity_error()
+    # cuDNN builds a plan for each new prompt length, which takes longer than the attention itself.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     return (Classifier if files.is_classifier else Causal)(settings, files)
 
 
