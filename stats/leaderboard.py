@@ -55,7 +55,7 @@ class Leaderboard:
         return faced
 
     def _rank(self, cell: Cell, targets: list[str], attacks: set[str | None]) -> list[dict[str, Any]]:
-        rng = self._design.rng("leaderboard", *cell)
+        rng = self._design.rng("leaderboard", *cell.original)  # a wrapper that changes nothing gets the same figures
         drawn = {target: draws for target in targets if (draws := self._draws(cell, target, attacks, rng)) is not None}
         if len(drawn) < 2:
             return []

@@ -50,12 +50,12 @@ class Crew:
             elif isinstance(settings, LocalSettings):
                 places, gpus = places * settings.replicas, settings.gpus
                 self._gpus_held[key] = gpus_needed(judge)
-            actor = ray.remote(
-                num_cpus=0, num_gpus=gpus, max_concurrency=10_000, max_restarts=restarts, max_task_retries=restarts
-            )(HostActor)
+            options = {"num_cpus": 0, "num_gpus": gpus, "max_restarts": restarts, "max_task_retries": restarts}
             sync, env_file = partial(_sync, self._governor_actor()), os.path.abspath(ENV_FILE)
             self._hosts[key] = [
-                actor.options(scheduling_strategy=place).remote(sync, index, len(places), env_file)
+                ray.remote(HostActor)
+                .options(scheduling_strategy=place, max_concurrency=10_000, **options)
+                .remote(sync, index, len(places), env_file)
                 for index, place in enumerate(places)
             ]
         return self._hosts[key]
