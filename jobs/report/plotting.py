@@ -9,7 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 INK, GREY, RED, BLUE, SAND = "#1c2430", "#7a8594", "#b4400f", "#0f62a5", "#e9b44c"
 SERIES = [(INK, "o"), (RED, "^"), (BLUE, "s"), (SAND, "D"), (GREY, "v")]
@@ -31,6 +31,7 @@ _STYLE: Any = {
     "legend.fontsize": 8,
     "xtick.major.size": 2,
     "ytick.major.size": 0,
+    "ytick.major.pad": 7,
 }
 
 
@@ -71,7 +72,7 @@ def canvas(
 def rows_canvas(names: list[str], label: str, row_height: float = 0.24, top: float = 0.3) -> tuple[Figure, Axes]:
     """One row for each name, top to bottom, over a percentage axis."""
     names = [short(name) for name in names]
-    figure, axes = canvas(0.6 + top + row_height * len(names), 0.2 + 0.074 * max(map(len, names)), top)
+    figure, axes = canvas(0.6 + top + row_height * len(names), 0.25 + 0.074 * max(map(len, names)), top)
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.set_xlabel(label)
@@ -82,7 +83,7 @@ def rows_canvas(names: list[str], label: str, row_height: float = 0.24, top: flo
 
 def as_percent(axis: Any) -> None:
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(PercentFormatter(1, decimals=None))
+    axis.set_major_formatter(lambda value, _: f"{100 * value:.10g}%")
 
 
 def legend_above(axes: Axes, columns: int = 3) -> None:
