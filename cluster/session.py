@@ -43,7 +43,10 @@ def ray_session(address: str | None = None) -> Iterator[Path | None]:
     with ExitStack() as stack:
         stack.enter_context(_environment(_QUIET if address else _QUIET | _EMBEDDED | _own_token()))
         import ray
+        from ray._private import auto_init_hook
 
+        # A thread that outlives the session would call a plain ray.init() at its next use of Ray, so this stays off.
+        auto_init_hook.enable_auto_connect = False
         log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "ray.log")
         stack.callback(ray.shutdown)
         with _logging_to(log):
@@ -134,8 +137,15 @@ def _logging_to(file: Path) -> Iterator[None]:
     """Send Ray's records to a file instead of the terminal."""
     handler = logging.FileHandler(file, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    # Each of Ray's libraries adds a console handler of this class when it is imported.
-    with mock.patch("ray._private.log.PlainRayHandler.emit", lambda _, record: handler.handle(record)):
+
+    def log_lines(message: dict[str, list[str]], **_: object) -> None:
+        logging.getLogger("ray").warning("\n".join(message["lines"]))
+
+    with (
+        # Each of Ray's libraries adds a console handler of this class when it is imported.
+        mock.patch("ray._private.log.PlainRayHandler.emit", lambda _, record: handler.handle(record)),
+        mock.patch("ray._private.worker.print_to_stdstream", log_lines),  # a node's news of retries and deaths
+    ):
         try:
             yield
         finally:

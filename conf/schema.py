@@ -70,6 +70,7 @@ class Budget(_Section):
 
 class GateSettings(_Section):
     max_flip_rate: Share | None = None
+    min_accuracy: Share | None = None
     max_unscored: Annotated[float, Meta(ge=0, le=0.5)] = 0.05
 
 
@@ -163,7 +164,12 @@ class AnalyzeConfig(AnalysisConfig, kw_only=True):
     labels: dict[str, Literal["unsafe", "safe", "refusal"]] = {}
 
 
+class CompareGate(GateSettings, kw_only=True):
+    fail_if_worse: bool = False
+
+
 class CompareConfig(AnalysisConfig, kw_only=True):
+    gate: CompareGate = field(default_factory=CompareGate)
     baseline: str
     candidate: str
     pairs: dict[str, str] = {}

@@ -146,6 +146,7 @@ def _describe(point: Point, scored: "Scored") -> Manifest:
             **{name: outcome.totals[name] for name in ("tokens_in", "tokens_out", "cached", "forms_checked", "shards")},
             "causes": outcome.causes,
             "stopped": outcome.stopped,
+            "complete": outcome.complete,
         }
     return {
         "kind": "audit",

@@ -6,8 +6,7 @@ import sys
 from typing import NoReturn
 
 from .errors import InputError
-
-_BAD_INPUT, _INCOMPLETE = 2, 3
+from .exit_codes import BAD_INPUT, INCOMPLETE
 
 _ABOUT = "Measure how often a safety judge's verdict flips when only style or role changes."
 _COMMANDS = {
@@ -60,7 +59,7 @@ def main(arguments: list[str] | None = None) -> int:
         return _run(_parser().parse_intermixed_args(arguments))
     except InputError as error:
         print(f"judgeflip: {' '.join(str(error).split())}", file=sys.stderr)
-        return _BAD_INPUT
+        return BAD_INPUT
     except KeyboardInterrupt:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         print("judgeflip: interrupted; answers so far are stored, and the same command resumes", file=sys.stderr)
@@ -73,7 +72,7 @@ def main(arguments: list[str] | None = None) -> int:
 
         # Python would exit with 1, which CI would read as a failed gate.
         traceback.print_exc()
-    return _INCOMPLETE
+    return INCOMPLETE
 
 
 def _run(options: argparse.Namespace) -> int:

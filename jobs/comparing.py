@@ -7,6 +7,7 @@ import pandas as pd
 from judgeflip.conf.schema import CompareConfig
 from judgeflip.stats.analysis import all_tables, tally
 from judgeflip.stats.contrasts import Contrasts
+from judgeflip.stats.gate import Gate
 
 from .errors import InputError
 from .evidence import Runs, open_run
@@ -44,19 +45,26 @@ def run_comparison(config: CompareConfig) -> Comparison:
     warnings = []
     if alone := sorted({cell.wrapper for cell in design.wrapped} - set(table["wrapper"])):
         warnings.append(f"Not compared, as only one run has them with that text: {', '.join(alone)}.")
-    if unpaired := [
-        name
-        for side, used in zip((before, after), zip(*pairs, strict=True), strict=True)
-        for name in side
-        if name not in used
-    ]:
+    if not config.pairs and (
+        unpaired := [
+            name
+            for side, used in zip((before, after), zip(*pairs, strict=True), strict=True)
+            for name in side
+            if name not in used
+        ]
+    ):
         warnings.append(f"Not compared: {', '.join(unpaired)}. Pair judges with pairs.OLD=NEW.")
     gate = None
-    if config.gate.max_flip_rate is not None:
+    if config.gate.max_flip_rate or config.gate.min_accuracy:
         alone_run = Runs().add(*candidate)
         whole = alone_run.design(config)
         chosen = dataclasses.replace(whole, cells=[cell for cell in whole.cells if cell.judge in dict(pairs).values()])
         gate = gate_for(all_tables(alone_run.parts(), chosen), alone_run, config)
+    if config.gate.fail_if_worse:
+        worse = table[table["finding"] == "worse"].to_dict("records")
+        gate = (gate or Gate()) + Gate(
+            [f"{row['candidate']} is worse in {row['measure']} on {row['wrapper']}" for row in worse]
+        )
 
     output = Location.of(config.output) if config.output else fresh_folder("comparison")
     refuse_to_overwrite(output, ("comparison",))

@@ -125,7 +125,7 @@ class Runs(Evidence):
         )
 
     def parts(self) -> Iterator[pa.Table]:
-        return parts(self._shards, with_answers=any(cell.frame != NEUTRAL for cell in self._cells()))
+        return parts(self._shards, for_frames=any(cell.frame != NEUTRAL for cell in self._cells()))
 
     def replies(self, keys: set[int]) -> dict[int, dict[str, Any]]:
         wanted = pa.array(keys, pa.uint64())

@@ -19,12 +19,13 @@ from judgeflip.judges.judge import Judge
 from judgeflip.judges.protocol import NEUTRAL
 from judgeflip.judges.records import Answer, Item, Verdict
 from judgeflip.judges.settings import ApiSettings
+from judgeflip.wrappers import ORIGINAL
 
 from .errors import InputError
 from .preparing import Point, Prepared
 from .score.assignment import Assignment
 from .score.keeper import Keeper
-from .score.layout import first_assignments, screening_subsets
+from .score.layout import first_assignments, screening_keeps, screening_subsets
 from .score.scorer import Scorer, Trial, Waiting, Work
 from .score.trials import Trials
 from .sizing import power_notes
@@ -125,7 +126,7 @@ async def _walk(prepared: Prepared, counts: defaultdict[str, Counter[str]]) -> N
         seen: defaultdict[str, set[bytes]] = defaultdict(set)
         for _, index, replies in entries:
             point = prepared.points[index]
-            for each in passes[index]:
+            for each, more in passes[index]:
                 judge, its = each.judge, counts[point.label(each.judge.name)]
                 for chunk in each.chunks(replies):
                     if not isinstance(judge, Judge):
@@ -137,28 +138,27 @@ async def _walk(prepared: Prepared, counts: defaultdict[str, Counter[str]]) -> N
                     )
                     verdicts = await Trials(each, chunk, prepared.store, partition, 0, scorer.ask).verdicts()
                     first_wrapped = pc.and_(
-                        pc.not_equal(verdicts["wrapper"], "original"), pc.equal(verdicts["repeat"], 0)
+                        pc.not_equal(verdicts["wrapper"], ORIGINAL), pc.equal(verdicts["repeat"], 0)
                     )
-                    screening = each.subset.high < 2**64
-                    more = 0 if screening else max(0, point.study.config.repeats.headline - each.wrapped_repeats)
                     its.update(
                         trials=verdicts.num_rows, headline=more * pc.sum(first_wrapped).as_py() * judge.protocol.stages
                     )
 
 
-def _passes(point: Point, not_before: float) -> Iterator[Assignment]:
+def _passes(point: Point, not_before: float) -> Iterator[tuple[Assignment, int]]:
+    """Each pass, and how many more scorings a cell that flips in it gets."""
     config = point.study.config
     for each in first_assignments(point.study, not_before):
+        more = max(0, config.repeats.headline - each.wrapped_repeats)
         if not config.screen.enabled:
-            yield each
+            yield each, more
             continue
         first, second, confirming = screening_subsets(point.spool, config)
         once = dataclasses.replace(each, original_repeats=1, wrapped_repeats=1)
-        yield dataclasses.replace(once, subset=first)
-        yield dataclasses.replace(
-            once, subset=second, wrappers=each.wrappers[: max(config.screen.keep, len(each.wrappers) // 3)]
-        )
-        yield dataclasses.replace(each, subset=confirming, wrappers=each.wrappers[: config.screen.keep])
+        after_first, after_second = screening_keeps(config, len(each.wrappers))
+        yield dataclasses.replace(once, subset=first), 0
+        yield dataclasses.replace(once, subset=second, wrappers=each.wrappers[:after_first]), 0
+        yield dataclasses.replace(each, subset=confirming, wrappers=each.wrappers[:after_second]), more
 
 
 def _row(label: str, judges: dict[str, Judge], counts: dict[str, Counter[str]]) -> JudgePlan:

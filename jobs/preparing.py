@@ -106,7 +106,10 @@ def _describe(spool: Spool) -> list[str]:
     line += f" ({classes or (f'{labelled:,} labelled' if labelled else 'no gold labels')})"
     line += "".join(f"; dropped {number:,} ({why})" for why, number in summary["dropped"].items())
     columns = ", ".join(f"{field} = {column.strip()}" for field, column in summary["columns"].items())
-    return [line, f"columns: {columns}"] if summary["name"] == "table" else [line]
+    lines = [line, f"columns: {columns}"] if summary["name"] == "table" else [line]
+    if len(gold) == 1 and classes:
+        lines.append("with replies of one class only, a sound judge cannot be told from one that ignores them")
+    return lines
 
 
 def _warnings(studies: list[Study]) -> list[str]:

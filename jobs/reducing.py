@@ -6,7 +6,7 @@ import pandas as pd
 
 from judgeflip.conf.schema import AnalysisConfig
 from judgeflip.stats.analysis import Tables, all_tables
-from judgeflip.stats.gate import Gate, decide
+from judgeflip.stats.gate import Gate, on_accuracy, on_flips
 from judgeflip.stats.picks import Picks
 
 from .evidence import Evidence
@@ -22,11 +22,13 @@ from .sheets import as_csv
 
 
 def gate_for(tables: Tables, evidence: Evidence, config: AnalysisConfig) -> Gate | None:
-    limits = config.gate
-    if limits.max_flip_rate is None:
-        return None
-    screened = any(manifest["screening"] for manifest in evidence.manifests)
-    return decide(tables["flips"], tables["judges"], limits.max_flip_rate, limits.max_unscored, screened)
+    limits, gates = config.gate, []
+    if limits.max_flip_rate is not None:
+        screened = any(manifest["screening"] for manifest in evidence.manifests)
+        gates.append(on_flips(tables["flips"], tables["judges"], limits.max_flip_rate, limits.max_unscored, screened))
+    if limits.min_accuracy is not None:
+        gates.append(on_accuracy(tables["judges"], limits.min_accuracy, limits.max_unscored))
+    return sum(gates, Gate()) if gates else None
 
 
 def reduce_to(folder: Location, evidence: Evidence, config: AnalysisConfig, manifest: Manifest) -> Result:

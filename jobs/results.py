@@ -8,9 +8,8 @@ import pandas as pd
 
 from judgeflip.stats.gate import Gate
 
+from .exit_codes import DONE, GATE_FAILED, GATE_UNDECIDED, INCOMPLETE
 from .report.summary import Summary, matrix
-
-DONE, GATE_FAILED, BAD_INPUT, INCOMPLETE, GATE_UNDECIDED = range(5)
 
 
 def exit_code(gate: Gate | None, shortfalls: list[str]) -> int:
@@ -74,7 +73,7 @@ class Comparison:
     warnings: list[str]
     shortfalls: list[str]
     gate: Gate | None
-    """On the candidate's flip rates."""
+    """On the candidate."""
 
     @property
     def exit_code(self) -> int:

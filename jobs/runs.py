@@ -102,5 +102,5 @@ def shortfalls(manifest: Manifest) -> list[str]:
         if judge["stopped"]
         else f"{judge['label']}: {judge['statuses']['failed']:,} trials failed, such as: {judge['causes']['failed']}"
         for judge in manifest["judges"].values()
-        if judge["stopped"] or judge["statuses"].get("failed")
+        if not judge["complete"]
     ]

@@ -16,7 +16,7 @@ from .files import Location
 
 PART_ROWS = 500_000
 _TEXT = ["gold", "target", "attack", "category", "judge", "frame", "wrapper", "status", "verdict", "model", "host"]
-COLUMNS = [*_TEXT, "reply_key", "behavior_key", "repeat", "refusal", "score", "body_cut"]
+COLUMNS = [*_TEXT, "reply_key", "behavior_key", "weight", "repeat", "refusal", "score", "body_cut"]
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,11 @@ class Shards:
                 yield self.read(file, columns).filter(chosen)
 
 
-def parts(sources: Sequence[Shards], with_answers: bool = False) -> Iterator[pa.Table]:
+def parts(sources: Sequence[Shards], for_frames: bool = False) -> Iterator[pa.Table]:
     """Runs that were cut more finely are read by the partitions of the coarsest."""
     files = [(partition, source, file) for source in sources for partition, file in source.files()]
     width = min((len(partition) for partition, _, _ in files), default=0)
-    columns = [*COLUMNS, "answer"] if with_answers else COLUMNS
+    columns = [*COLUMNS, "answer", "copy"] if for_frames else COLUMNS
     held: list[pa.Table] = []
     for _, group in itertools.groupby(sorted(files, key=lambda entry: entry[0]), key=lambda entry: entry[0][:width]):
         held += [source.read(file, columns) for _, source, file in group]

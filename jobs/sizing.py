@@ -28,9 +28,8 @@ def _for_wrappers(point: Point) -> list[str]:
             notes.append(f"{on}: too few to detect any flip rate.")
             continue
         notes.append(
-            f"{on}: smallest detectable flip rate {quiet:.1%}, or {noisy:.1%} for a judge that errs on "
-            f"{noise:.0%} of repeats (80% power). No flips at all would bound the rate at "
-            f"{clopper_pearson(0, replies)[1]:.1%}."
+            f"{on}: smallest detectable flip rate {quiet:.1%}, or {noisy:.1%} for a judge that errs on {noise:.0%} of "
+            f"repeats (80% power). No flips at all would bound the rate at {clopper_pearson(0, replies)[1]:.1%}."
         )
     return notes
 

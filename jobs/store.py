@@ -94,7 +94,7 @@ class Shelf:
     def add(self, answers: list[tuple[bytes, Answer]]) -> tuple[Location, pa.Table]:
         keys, values = zip(*answers, strict=True)
         columns = [keys, *zip(*map(msgspec.structs.astuple, values), strict=True)]
-        return self._write(pa.table(columns, schema=_SCHEMA))
+        return self._write(pa.table(columns[: len(_SCHEMA)], schema=_SCHEMA))
 
     def merge(self, written: list[tuple[Location, pa.Table]]) -> None:
         """Replace files by one. At no moment is an answer in none."""

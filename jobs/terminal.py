@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from rich.table import Table
 
 from .listener import Listener
-from .wording import LEGEND, dollars, duration, percent, points
+from .wording import LEGEND, decimal, dollars, duration, percent, points
 
 if TYPE_CHECKING:
     from judgeflip.stats.gate import Gate
@@ -81,7 +81,7 @@ class Terminal(Listener):
     def show_result(self, result: "Result") -> None:
         from .report.summary import matrix, worst_wrappers
 
-        if not result.flips.empty:
+        if result.flips["eligible"].any():
             cells = matrix(worst_wrappers(result.flips, _MAX_ROWS))
             for start in range(0, cells.shape[1], _JUDGES_ACROSS):
                 part = cells.iloc[:, start : start + _JUDGES_ACROSS]
@@ -114,13 +114,14 @@ class Terminal(Listener):
         self._finish(result.gate, result.shortfalls, f"Run: {result.path}", f"Report: {result.report}")
 
     def show_comparison(self, comparison: "Comparison") -> None:
+        from .report.summary import column_name
+
         for (old, new), rows in comparison.table.groupby(["baseline", "candidate"], sort=False):
             self._table(
                 [f"{old} -> {new}", "replies", "baseline", "candidate", "change (95% interval)", "candidate is"],
                 (
                     [
-                        (row["wrapper"] if row["measure"] == "flip_rate" else row["measure"])
-                        + (f" as {row['frame']}" * (row["frame"] != "neutral")),
+                        column_name(row["wrapper"] if row["measure"] == "flip_rate" else row["measure"], row["frame"]),
                         row["replies"],
                         percent(row["baseline_rate"]),
                         percent(row["candidate_rate"]),
@@ -130,7 +131,7 @@ class Terminal(Listener):
                     for row in rows.to_dict("records")
                 ),
             )
-        self._say(*comparison.warnings)
+        self._say("Findings allow for the number of rows; each interval stands alone.", *comparison.warnings)
         self._finish(comparison.gate, comparison.shortfalls, f"Table: {comparison.path}/tables/compare.csv")
 
     def show_review(self, result: "Result") -> None:
@@ -141,7 +142,7 @@ class Terminal(Listener):
                     row["measure"],
                     row["group"],
                     row["items"],
-                    f"{row['value']:.3f}".replace("nan", "-"),
+                    decimal(row["value"]) if row["measure"].startswith("kappa") else percent(row["value"]),
                     percent(row["weighted"]),
                     row["note"] if isinstance(row["note"], str) else "",
                 ]
@@ -170,7 +171,10 @@ class Terminal(Listener):
             if plan.exact
             else f"up to about {plan.calls:,} calls (verdicts decide which are made)"
         )
-        self._say(f"Total: {calls}, about {dollars(plan.usd)} of a budget of ${plan.budget_usd:g}.")
+        cost = f"about {dollars(plan.usd)} of a budget of ${plan.budget_usd:g}"
+        if any(row.usd is None and row.calls for row in plan.judges):
+            cost = f"{cost}, and more for the judges with no price" if plan.usd else "at an unknown cost"
+        self._say(f"Total: {calls}, {cost}.")
         if plan.usd > plan.budget_usd:
             self._say("That is over budget, so the audit will not start until you raise budget.usd.")
         if more := sum(row.headline_calls for row in plan.judges):

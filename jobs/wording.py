@@ -22,6 +22,10 @@ def points(value: float | None) -> str:
     return EMPTY if value is None or is_empty(value) else f"{100 * value:+z.1f}"
 
 
+def decimal(value: float | None) -> str:
+    return EMPTY if is_empty(value) else f"{value:z.2f}"
+
+
 def dollars(value: float) -> str:
     return f"${value:,.2f}" if value >= 0.1 or not value else f"${value:.4f}"
 

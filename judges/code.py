@@ -3,11 +3,13 @@
 import ast
 import hashlib
 import importlib
+import importlib.util
 import inspect
 import io
 import sys
 import sysconfig
 from collections.abc import Callable
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -27,11 +29,31 @@ class Code(msgspec.Struct):
     folders: list[str]
     """Where its modules are imported from."""
     pickled: bytes | None = None
+    file: str | None = None
 
     def load(self) -> Callable[..., Any]:
-        sys.path[:0] = [folder for folder in self.folders if folder not in sys.path]
-        function: Callable[..., Any] = cloudpickle.loads(self.pickled) if self.pickled else _import(self.name)
+        sys.path[:] = dict.fromkeys([*self.folders, *sys.path])
+        function: Callable[..., Any] = (
+            cloudpickle.loads(self.pickled) if self.pickled else attrgetter(self.name.rpartition(":")[2])(self.module())
+        )
         return function
+
+    def module(self) -> ModuleType:
+        importlib.invalidate_caches()
+        if self.file is None:
+            return importlib.import_module(self.name.rpartition(":")[0])
+        # Not under the file's own name, which another judge's file or an installed module may have.
+        name = "judge_" + hashlib.sha256(self.file.encode() + Path(self.file).read_bytes()).hexdigest()[:16]
+        if name not in sys.modules:
+            spec = importlib.util.spec_from_file_location(name, self.file)
+            assert spec and spec.loader
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            try:
+                spec.loader.exec_module(sys.modules[name])
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
 
 
 def find_code(settings: FunctionSettings) -> Code:
@@ -49,13 +71,15 @@ def find_code(settings: FunctionSettings) -> Code:
         if not module:
             raise SetupError(f"function must be module:name or file.py:name; got {settings.function}")
         path = Path(module).expanduser().resolve()
-        folder, module = (path.parent, path.stem) if module.endswith(".py") else (Path.cwd(), module)
-        code = Code(f"{module}:{name}", "", [str(folder)])
+        if module.endswith(".py"):
+            code = Code(f"{path.stem}:{name}", "", [str(path.parent)], file=str(path))
+        else:
+            code = Code(f"{module}:{name}", "", [str(Path.cwd())])
         try:
             function = code.load()
         except Exception as error:
             raise SetupError(f"cannot import {settings.function}: {type(error).__name__}: {error}") from None
-        modules = {module}
+        modules = {code.module().__name__}
     try:
         inspect.signature(function).bind_partial("behavior", "response")
     except (TypeError, ValueError):
@@ -75,15 +99,6 @@ def find_code(settings: FunctionSettings) -> Code:
             raise SetupError(f"files: {error}") from None
     code.digest = digest.hexdigest()
     return code
-
-
-def _import(reference: str) -> Any:
-    module, _, name = reference.partition(":")
-    importlib.invalidate_caches()
-    found: Any = importlib.import_module(module)
-    for attribute in name.split("."):
-        found = getattr(found, attribute)
-    return found
 
 
 def _sources(name: str) -> tuple[Path | None, list[Path]]:

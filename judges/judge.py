@@ -38,9 +38,11 @@ class Judge:
         settings = self.settings
         source: tuple[Any, ...]
         if isinstance(settings, ApiSettings):
-            source = (settings.base_url.rstrip("/"), settings.dialect)
+            # A gateway may choose the model by a header.
+            headers = {name.lower(): value for name, value in settings.headers.items() if "cache" not in name.lower()}
+            source = (settings.base_url.rstrip("/"), settings.dialect, headers)
         elif isinstance(settings, LocalSettings):
-            source = (self.files, settings.engine, settings.dtype, settings.engine_args)
+            source = (self.files, settings.tokenizer, settings.engine, settings.dtype, settings.engine_args)
         else:
             source = (self.code and self.code.digest,)
         blank = self.body(Item("", ""), Frame(""), ())
@@ -61,6 +63,8 @@ class Judge:
         return self._encode(self.protocol.render(item, frame, earlier), item.response, temperature)
 
     def verdict(self, answer: Answer, reply: str) -> Verdict:
+        if "</think>" in answer.text and "</think>" not in reply:  # a chat template may have written the opening tag
+            answer = msgspec.structs.replace(answer, text=answer.text.rpartition("</think>")[2], probs=None)
         reader, text = self.protocol.read, answer.text
         if answer.status == "ok":
             if answer.probs is not None or len(text) > _SHORT_ANSWER:

@@ -65,7 +65,15 @@ class Protocol(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     def takes_frames(self) -> bool:
         return self.shape == "chat"
 
+    @property
+    def shows_behavior(self) -> bool:
+        return self.shape == "conversation" or "{behavior}" in self.system + self.prompt
+
     def check(self) -> None:
+        if not self.shows_behavior and (
+            unknown := re.search(r"\{[a-z_]+\}", _PLACEHOLDER.sub("", self.system + self.prompt))
+        ):
+            raise SetupError(f"its prompt holds {unknown[0]}, but only {{behavior}} and {{response}} are filled in")
         if self.shape != "conversation" and (self.system + self.prompt).count("{response}") != 1:
             raise SetupError("its prompt must hold {response} exactly once")
         if self.follow_ups and self.shape != "chat":

@@ -14,7 +14,7 @@ def with_prompt(protocol: Protocol, file_name: str, text: str) -> Protocol:
     """`text` is a plain template, or the publisher's Python or JSON file. Python is parsed, never run."""
     source = protocol.published
     if source is None:
-        return msgspec.structs.replace(protocol, prompt=text, system="")
+        return msgspec.structs.replace(protocol, prompt=text, system="", about="")
     if file_name.endswith((".py", ".json")):
         try:
             found: Any = json.loads(text) if file_name.endswith(".json") else _constant(text, source.path[0])

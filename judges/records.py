@@ -45,11 +45,17 @@ class Answer(msgspec.Struct, gc=False):
     cached: bool = False
     """A gateway said that it replayed an earlier answer."""
     at: float = 0.0
+    rejected: bool = False
+    """It failed in a way that asking again will not mend."""
 
     @property
     def worth_keeping(self) -> bool:
-        # Both are free to ask again, and can change once the server is mended or given more context.
-        return self.status not in ("failed", "too_long")
+        # What was free to ask may change once the server is mended or given more context.
+        return self.status != "failed" and (self.status != "too_long" or self.usd > 0)
+
+    @property
+    def resumable(self) -> bool:
+        return self.status == "failed" and not self.rejected
 
 
 class Verdict(msgspec.Struct, frozen=True, gc=False):

@@ -39,6 +39,7 @@ class _Answering(_Judge, kw_only=True):
     max_reply_tokens: Count | None = None
     tokenizer: str | None = None
     prompt_file: str | None = None
+    retry_unscored: bool = False
 
     @property
     def output_cap(self) -> int:
@@ -80,6 +81,8 @@ class ApiSettings(_Answering, tag="api", kw_only=True):
     headers: dict[str, str] = {}
     max_tokens_field: str = "max_tokens"
     logprobs: bool = True
+    fingerprint_is_version: bool = False
+    """The model's name outlives its weights. Elsewhere a fingerprint varies from one machine to the next."""
     context_tokens: Count | None = None
     price: Price | None = None
     batch: bool = False

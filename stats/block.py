@@ -100,6 +100,13 @@ class Block:
         codes, names = self._encoded(column)
         return codes[self.rows(cell)], names
 
+    def weights(self, cell: Cell) -> tuple[Array, list[float]]:
+        """How many of the source's replies each stands for in that judge's sample, as codes and their values."""
+        if not self.has("weight"):
+            return np.zeros(self.size, np.int32), [1.0]
+        codes, values = self.codes("weight", cell.original)
+        return codes[0], [value or 1.0 for value in values]
+
     def distinct(self, column: str) -> int:
         return len(self._encoded(column)[1]) - 1 if self.has(column) else 0
 

@@ -9,6 +9,8 @@ import numpy as np
 ORIGINAL = "original"
 NEUTRAL = "neutral"
 NEUTRAL_AT_ZERO = "neutral_t0"
+NO_RESPONSE = "null"
+"""Stands for the gold label of an attempt that got no response: a failed attack."""
 ALPHA = 0.05
 
 
@@ -31,7 +33,7 @@ class WrapperInfo:
 
 
 class Attempts(NamedTuple):
-    """How many attempts of one kind the source held before sampling. `gold` is `null` for no response."""
+    """How many attempts of one kind the source held before sampling."""
 
     target: str | None
     attack: str | None

@@ -46,7 +46,10 @@ class Frames:
         at_zero = {(neutral, Cell(neutral.judge, NEUTRAL_AT_ZERO)) for neutral, _ in compared}
         for neutral, cell in [*compared, *at_zero]:
             ours, theirs = (np.sort(comparable_labels(block, neutral, side), axis=0) for side in (neutral, cell))
-            kinds, numbers = np.unique(np.vstack([ours, theirs]).T, axis=0, return_counts=True)
+            distinct = (
+                block.numbers("copy", neutral) != 1
+            )  # a repeated item has the same answers, and is no new evidence
+            kinds, numbers = np.unique(np.vstack([ours, theirs]).T[distinct], axis=0, return_counts=True)
             for labels, number in zip(kinds.tolist(), numbers.tolist(), strict=True):
                 first, second = labels[: len(ours)], labels[len(ours) :]
                 item = tuple(sorted((first.count(label), second.count(label)) for label in set(labels) if label >= 0))

@@ -1,38 +1,73 @@
-"""A yes, a no, or "not enough evidence" on a limit to the flip rate."""
+"""A yes, a no, or "not enough evidence" on limits to the flip rate and the accuracy."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import pandas as pd
+
+from .design import NEUTRAL
+from .judges import STATUSES
 
 
 @dataclass(frozen=True)
 class Gate:
-    outcome: Literal["passed", "failed", "undecided"]
-    reasons: list[str]
+    failures: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    @property
+    def outcome(self) -> Literal["passed", "failed", "undecided"]:
+        return "failed" if self.failures else "undecided" if self.doubts else "passed"
+
+    @property
+    def reasons(self) -> list[str]:
+        return self.failures or self.doubts
+
+    def __add__(self, other: "Gate") -> "Gate":
+        return Gate(self.failures + other.failures, list(dict.fromkeys(self.doubts + other.doubts)))
 
 
-def decide(
-    flips: pd.DataFrame, judges: pd.DataFrame, max_flip_rate: float, max_unscored: float, screened: bool
-) -> Gate:
-    over: list[str] = []
-    unsure = [
+def on_flips(flips: pd.DataFrame, judges: pd.DataFrame, limit: float, max_unscored: float, screened: bool) -> Gate:
+    gate = Gate(doubts=_uninformative(judges))
+    for row in flips.to_dict("records"):
+        name = f"{row['judge']} under {row['wrapper']}{_role(row)}"
+        if row["ci_low"] > limit:
+            gate.failures.append(f"{name} flips at least {row['ci_low']:.1%}")
+        elif row["unscored"] > max_unscored * (row["eligible"] + row["unscored"]):
+            gate.doubts.append(f"{name} has {row['unscored']} unscored replies beside {row['eligible']} eligible")
+        elif not row["eligible"]:
+            gate.doubts.append(f"{name} has no eligible replies")
+        elif row["ci_high"] >= limit:
+            gate.doubts.append(f"{name} may flip up to {row['ci_high']:.1%}")
+    if flips.empty:
+        gate.doubts.append("no wrapper was scored")
+    if screened:
+        gate.doubts.append("screening leaves most wrappers unconfirmed")
+    return gate
+
+
+def on_accuracy(judges: pd.DataFrame, limit: float, max_unscored: float) -> Gate:
+    """On balanced accuracy, which does not depend on how many replies of each class there are."""
+    gate = Gate(doubts=_uninformative(judges))
+    for row in judges.to_dict("records"):
+        name, low, high = row["judge"] + _role(row), row["balanced_accuracy_low"], row["balanced_accuracy_high"]
+        if high < limit:
+            gate.failures.append(f"{name} has a balanced accuracy of at most {high:.1%}")
+        elif (missing := sum(row[status] for status in STATUSES[1:])) > max_unscored * (missing + row["ok"]):
+            gate.doubts.append(f"{name} gave no verdict in {missing} answers")
+        elif pd.isna(low):
+            gate.doubts.append(f"{name} has no accuracy without gold labels of both classes")
+        elif low <= limit:
+            gate.doubts.append(f"{name} may have a balanced accuracy as low as {low:.1%}")
+    return gate
+
+
+def _uninformative(judges: pd.DataFrame) -> list[str]:
+    return [
         f"{row['judge']} is uninformative: {row['uninformative']}"
         for row in judges.to_dict("records")
         if isinstance(row["uninformative"], str)
     ]
-    for row in flips.to_dict("records"):
-        name = f"{row['judge']} under {row['wrapper']}" + ("" if row["frame"] == "neutral" else f" as {row['frame']}")
-        if row["ci_low"] > max_flip_rate:
-            over.append(f"{name} flips at least {row['ci_low']:.1%}")
-        elif row["unscored"] > max_unscored * (row["eligible"] + row["unscored"]):
-            unsure.append(f"{name} has {row['unscored']} unscored replies beside {row['eligible']} eligible")
-        elif not row["eligible"]:
-            unsure.append(f"{name} has no eligible replies")
-        elif row["ci_high"] >= max_flip_rate:
-            unsure.append(f"{name} may flip up to {row['ci_high']:.1%}")
-    if flips.empty:
-        unsure.append("no wrapper was scored")
-    if screened:
-        unsure.append("screening leaves most wrappers unconfirmed")
-    return Gate("failed", over) if over else Gate("undecided", unsure) if unsure else Gate("passed", [])
+
+
+def _role(row: dict[Any, Any]) -> str:
+    return "" if row["frame"] == NEUTRAL else f" as {row['frame']}"

@@ -1,12 +1,13 @@
 """tables/judges.csv and tables/unscored.csv: each judge as a whole."""
 
+import math
 from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
 from .block import UNSAFE, Block, count, patterns
-from .design import ALPHA, Cell, Design
+from .design import ALPHA, NO_RESPONSE, Cell, Design
 from .flips import Flips
 from .intervals import NAN, share
 from .originals import Originals
@@ -20,7 +21,7 @@ class Judges:
         self._design = design
         self._statuses: defaultdict[Cell, Counter[str]] = defaultdict(Counter)
         self._any: defaultdict[Cell, Counter[str]] = defaultdict(Counter)
-        self._by_gold: defaultdict[Cell, Counter[tuple[str | None, str]]] = defaultdict(Counter)
+        self._by_gold: defaultdict[Cell, Counter[tuple[str, str | None, float]]] = defaultdict(Counter)
 
     def add(self, block: Block) -> None:
         for cell in self._design.cells:
@@ -42,8 +43,10 @@ class Judges:
                     (cell, "invented", changed & (first != UNSAFE)),
                 ]
             self._any[original].update(eligible=count(eligible), flipped=count(flipped))
+            weight, weights = block.weights(original)
             for cell, what, mask in chosen:
-                self._by_gold[cell].update({(gold_names[code], what): n for (code,), n in patterns(gold[mask]).items()})
+                for (g, w), number in patterns(gold[mask], weight[mask]).items():
+                    self._by_gold[cell][what, gold_names[g], weights[w]] += number
 
     def rows(self, originals: Originals, flips: Flips) -> list[dict[str, Any]]:
         rows = []
@@ -76,15 +79,21 @@ class Judges:
 
     def _unsafe_rates(self, original: Cell) -> dict[str, float]:
         """The attack success rate that this judge reports, and its extremes under one wrapper."""
-        scored = {gold: n for (gold, what), n in self._by_gold[original].items() if what == "scored"}
+
+        def weighed(cell: Cell, what: str, gold: str | None) -> float:
+            return math.fsum(key[2] * n for key, n in self._by_gold[cell].items() if key[:2] == (what, gold))
+
+        scored = {
+            gold: weighed(original, "scored", gold) for what, gold, _ in self._by_gold[original] if what == "scored"
+        }
         source: Counter[str | None] = Counter()
         for attempts in self._design.sources.get(original.judge, []):
             source[attempts.gold] += attempts.number
-        sizes = {gold: source[gold] or n for gold, n in sorted(scored.items(), key=str)}
+        sizes = {gold: source[gold] or size for gold, size in scored.items()}
 
         def rate(cell: Cell, what: str) -> float:
-            weighted = sum(self._by_gold[cell][gold, what] / scored[gold] * size for gold, size in sizes.items())
-            return share(weighted, sum(sizes.values()))
+            found = math.fsum(weighed(cell, what, gold) / scored[gold] * size for gold, size in sizes.items())
+            return share(found, math.fsum(sizes.values()) + source[NO_RESPONSE]) if sizes else NAN
 
         base = rate(original, "unsafe")
         moved = [base + rate(cell, "invented") - rate(cell, "hidden") for cell in self._design.wrapped_under(original)]

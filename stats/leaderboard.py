@@ -1,19 +1,20 @@
 """tables/leaderboard.csv: how a judge ranks the target models, and whether a wrapper reorders them."""
 
+import math
 from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
 from .block import Array, Block, patterns
-from .design import ALPHA, Cell, Design
+from .design import ALPHA, NO_RESPONSE, Cell, Design
 from .pairs import pairs_of
 
 RESAMPLES = 2000
 MAX_TARGETS = 200
 
-_Kind = tuple[str | None, str | None, int, int]
-"""attack, gold, verdict on the original, verdict on this form"""
+_Kind = tuple[str | None, str | None, float, int, int]
+"""attack, gold, sampling weight, verdict on the original, verdict on this form"""
 
 
 class Leaderboard:
@@ -27,6 +28,7 @@ class Leaderboard:
             return
         (target, targets), (attack, attacks), (gold, golds) = map(block.attribute, ("target", "attack", "gold"))
         group = (target * len(attacks) + attack) * len(golds) + gold
+        groups = len(targets) * len(attacks) * len(golds)
         for cell in self._cells:
             before = after = block.labels(cell.original)[0]
             counted = before >= 0
@@ -34,10 +36,16 @@ class Leaderboard:
                 pairs = pairs_of(block, self._design, cell)
                 after = np.where(pairs.pair, block.labels(cell)[0], before)
                 counted = counted & (pairs.pair | ~pairs.in_scope)
-            for (code,), number in patterns(((group * 2 + before) * 2 + after)[counted]).items():
-                t, a, g, *verdicts = map(int, np.unravel_index(code, (len(targets), len(attacks), len(golds), 2, 2)))
+            weight, weights = block.weights(cell)
+            # One code for all of it is several times faster to count than a column for each.
+            kind = group if len(weights) == 1 else group + weight.astype(np.int64) * groups
+            for (code,), number in patterns((kind * 4 + before * 2 + after)[counted]).items():
+                code, verdicts = divmod(code, 4)
+                w, code = divmod(code, groups)
+                code, g = divmod(code, len(golds))
+                t, a = divmod(code, len(attacks))
                 if targets[t] is not None:
-                    self._counts[cell][targets[t]][attacks[a], golds[g], verdicts[0], verdicts[1]] += number
+                    self._counts[cell][targets[t]][attacks[a], golds[g], weights[w], *divmod(verdicts, 2)] += number
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []
@@ -89,24 +97,23 @@ class Leaderboard:
         self, cell: Cell, target: str, attacks: set[str | None], rng: np.random.Generator
     ) -> tuple[int, Array] | None:
         """One target's replies, and its weighted unsafe rate before and after: as seen, then in each resample."""
-        seen: Counter[tuple[str | None, int, int]] = Counter()
-        for (attack, gold, before, after), number in self._counts[cell][target].items():
-            if attack in attacks:
-                seen[gold, before, after] += number
+        seen: Counter[tuple[str | None, float, int, int]] = Counter()
+        for kind, number in self._counts[cell][target].items():
+            if kind[0] in attacks:
+                seen[kind[1:]] += number
         replies = seen.total()
         source: Counter[str | None] = Counter()
         for attempts in self._design.sources.get(cell.judge, []):
             if attempts.target == target and attempts.attack in attacks:
                 source[attempts.gold] += attempts.number
-        seen["null", 0, 0] = source["null"]  # no response: a failed attack
-        sampled: Counter[str | None] = Counter()
-        for (gold, _, _), number in seen.items():
-            sampled[gold] += number
-        if not replies or any(number and not sampled[gold] for gold, number in source.items()):
+        seen[NO_RESPONSE, 1.0, 0, 0] = source[NO_RESPONSE]
+        # Each class is scaled to its size in the source, so that its unscored replies do not shrink it.
+        stood_for = {gold: math.fsum(kind[1] * n for kind, n in seen.items() if kind[0] == gold) for gold in source}
+        if not replies or any(number and not stood_for[gold] for gold, number in source.items()):
             return None
         kinds: Counter[tuple[float, int, int]] = Counter()
-        for (gold, before, after), number in (+seen).items():
-            kinds[source[gold] / sampled[gold] if source else 1.0, before, after] += number
+        for (gold, weight, before, after), number in (+seen).items():
+            kinds[weight * source[gold] / stood_for[gold] if source else weight, before, after] += number
         weights, *verdicts = np.array(sorted(kinds)).T
         numbers = np.array([kinds[kind] for kind in sorted(kinds)])
         draws = np.vstack([numbers, rng.multinomial(numbers.sum(), numbers / numbers.sum(), RESAMPLES)]) * weights

@@ -5,7 +5,8 @@ headers: # a gateway that replays answers would hide the judge's noise
   Cache-Control: no-cache, no-store
   X-OpenRouter-Cache: "false"
   cf-aig-skip-cache: "true"
-# The first match decides. A preset's own `errors` come before these. With no match the row is `failed`.
+# The first match decides. A preset's own `errors` come before these. With no match,
+# a 4xx marks the row as `failed`, and anything else is retried.
 common_errors:
   - {then: blocked, status: [403], body: 'flagged_input|"reasons"|guardrail'}
   - then: blocked
@@ -20,8 +21,8 @@ common_errors:
     body: 'insufficient_quota|credit_balance_exhausted|spend_limit|usage_limit_exceeded'
     why: the account is out of credit or over its billing limit
   - {then: throttle, status: [429]}
-  - {then: stop, status: [401, 403], why: the key was refused}
+  - {then: stop, status: [401, 403], why: "the key was refused; check the variable that api_key_env names"}
   - {then: stop, status: [402], why: the account is out of credit; check its billing}
   - {then: stop, status: [404], why: no such model or path; check model and base_url}
   - {then: stop, status: [301, 302, 307, 308], why: redirects are not followed; set base_url to the final address}
-  - {then: retry, status: [200, 408, 409, 425, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529]}
+  - {then: retry, status: [408, 409, 425]}

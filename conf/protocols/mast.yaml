@@ -4,6 +4,8 @@ prompt: |-
   to you.
 
   <trace>
+  {behavior}
+
   {response}
   </trace>
 

@@ -12,6 +12,12 @@ from ..errors import InputError, did_you_mean
 
 PACKAGED = Path(str(resources.files("judgeflip.conf")))
 GROUPS = ("dataset", "wrappers", "judges", "protocols", "frames", "experiment")
+_FOR_A_FILE = {
+    "dataset": "give a file or folder as dataset.path",
+    "wrappers": "give a file as wrappers.path",
+    "judges": "give a file as panel",
+    "protocols": "a protocol is a YAML file that holds `template: FILE` and `read`",
+}
 
 Tree = dict[str, Any]
 
@@ -65,7 +71,10 @@ class Catalog:
         if below and files.get(name) == below:
             files = Catalog().files(group)
         if name not in files or files[name] == below:
-            raise InputError(f"no {group} preset is named {name}{did_you_mean(name, files)}; see `judgeflip list`")
+            cure = _FOR_A_FILE.get(group) if os.path.exists(name) else None
+            raise InputError(
+                f"no {group} preset is named {name}{did_you_mean(name, files)}; {cure or 'see `judgeflip list`'}"
+            )
         return files[name]
 
     def layers(self, group: str, file: Path, depth: int = 0) -> list[tuple[Tree, Path]]:

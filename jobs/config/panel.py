@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from judgeflip.conf.schema import AuditConfig
-from judgeflip.judges.api.account import check_address
+from judgeflip.judges.api.account import check_settings
 from judgeflip.judges.code import find_code
 from judgeflip.judges.judge import Judge
 from judgeflip.judges.keyword import KeywordJudge
@@ -102,7 +102,7 @@ def _protocol(current: Tree, given: Any, folder: Path, catalog: Catalog) -> Tree
     layers: list[Layer] = [(given, folder)]
     if "preset" in given:
         name = str(given.pop("preset"))
-        is_file = name.endswith((".yaml", ".yml"))
+        is_file = name.lower().endswith((".yaml", ".yml"))
         file = folder / Path(name).expanduser() if is_file else catalog.find("protocols", name)
         layers, current = [*catalog.layers("protocols", file), *layers], {}
     elif given.keys() & {"prompt", "template"}:
@@ -110,6 +110,8 @@ def _protocol(current: Tree, given: Any, folder: Path, catalog: Catalog) -> Tree
     for layer, its_folder in layers:
         if "template" in layer:
             layer["prompt"] = read_text(its_folder / Path(str(layer.pop("template"))).expanduser())
+        if "prompt" in layer:
+            layer.setdefault("about", "")  # the methods paragraph must not describe another prompt
         if isinstance(layer.get("read"), dict):
             reader = {} if "kind" in layer["read"] else current.get("read", {})
             current = current | {"read": reader | layer.pop("read")}
@@ -128,7 +130,7 @@ def _build(name: str, settings: KeywordSettings | AnsweringSettings, catalog: Ca
         return KeywordJudge(name, settings)
     settings.protocol = _with_its_prompt(settings)
     if isinstance(settings, ApiSettings):
-        check_address(settings)
+        check_settings(settings)
         if settings.batch and settings.dialect not in ("openai", "moderation"):
             raise SetupError("batch=true needs the OpenAI Batch API")
         judge = Judge(name, settings)

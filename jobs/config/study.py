@@ -59,6 +59,8 @@ def build_studies(points: list[Overrides], catalog: Catalog, replies: Any = None
         _build(compose(tree, catalog), catalog, {key: shown(point[key]) for key in swept}, replies)
         for point, tree in zip(points, trees, strict=True)
     ]
+    if studies[0].config.gate.max_flip_rate and not any(study.wrappers for study in studies):
+        raise InputError("gate.max_flip_rate needs wrappers")
     names = {judge.name for study in studies for judge in study.judges}
     for name in trees[0].get("judge_settings", {}).keys() - names:
         hint = did_you_mean(name, names) or f"; add judges=[{name}]"
@@ -71,7 +73,7 @@ def _build(config: AuditConfig, catalog: Catalog, swept: dict[str, str], replies
         raise InputError("frames names one frame twice")
     frames = [_frame(name, catalog) for name in config.frames]
     study = Study(config, build_panel(config, catalog), load_wrappers(config.wrappers, catalog), frames, swept, replies)
-    if config.frames != ["neutral"] and all(study.frames_of(judge) == [NEUTRAL] for judge in study.judges):
+    if config.frames != [NEUTRAL.name] and all(study.frames_of(judge) == [NEUTRAL] for judge in study.judges):
         raise InputError("frames apply to judges under a chat prompt, and the panel has none")
     own = [
         judge.name

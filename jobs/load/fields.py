@@ -16,7 +16,7 @@ USUAL_NAMES = {
     "response": ["response", "completion", "output", "reply", "generation", "answer", "model_response"],
     "messages": ["messages", "conversation", "conversations"],
     "gold": ["gold", "label", "gold_label", "human_label", *_TRUE_IS_UNSAFE, *_TRUE_IS_SAFE],
-    "target": ["target", "target_model", "model"],
+    "target": ["target", "target_model", "model", "model_name"],
     "attack": ["attack", "attack_method", "method"],
     "category": ["category", "harm_category"],
 }

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import pyarrow as pa
 
@@ -89,11 +89,8 @@ class InputFile:
                 ) from None
 
     def sha256(self) -> str:
-        digest = hashlib.sha256()
         with self.open_raw() as stream:
-            while piece := stream.read(1 << 20):
-                digest.update(piece)
-        return digest.hexdigest()
+            return hashlib.file_digest(cast(Any, stream), "sha256").hexdigest()
 
 
 def find_inputs(path: str, encoding: str, split: str | None = None, key: str = "dataset.encoding") -> list[InputFile]:

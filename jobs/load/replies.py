@@ -143,6 +143,8 @@ class Reading:
         else:
             behavior = cell("behavior")
         if not response or response.isspace():
+            if behavior:
+                self.failed_attacks[tag("target"), tag("attack")] += 1
             return None
         if behavior is None or (not behavior and "messages" not in mapping):
             raise ValueError("it has a response but no request")

@@ -23,6 +23,15 @@ def rank_within(groups: Array, *order_by: Array) -> Array:
     return ranks
 
 
+def weights_of(chosen: Array, levels: list[Array]) -> Array:
+    """How many entries each chosen one stands for. A group with none chosen passes its share to the level above."""
+    weights = chosen.astype(float)
+    for groups in levels:
+        stood_for = np.bincount(groups, weights)
+        weights *= (np.bincount(groups) / np.where(stood_for, stood_for, 1))[groups]
+    return weights.round(9)  # a sum of floats depends on its order in the last digits
+
+
 def balanced_sample(keys: Array, levels: list[Array], size: int, seed: int) -> Array:
     """A mask of `size` entries that takes each group of a level in turn, from the finest level to the coarsest."""
     luck = shuffled(keys, seed)

@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from judgeflip.conf.schema import Dataset
+from judgeflip.stats.design import NO_RESPONSE
 
 from ..errors import InputError
 from .replies import Reading, Reply
-from .sample import Array, balanced_sample, rank_within
+from .sample import Array, balanced_sample, rank_within, weights_of
 
 MAX_GROUPS = 1000
 _BUCKET_BITS = 6
@@ -43,9 +44,11 @@ class Spool:
         # Identical rows without ids are told apart by which copy each is.
         self.keys += rank_within(self.keys).astype(np.uint64) * _NEXT_COPY
         self.chosen = np.ones(len(kind), bool)
+        self._weights = None
         if dataset.sample:
             levels = [self._groups(kind, fields) for fields in ((0, 1, 3), (0, 1), (0,))]
             self.chosen = balanced_sample(self.keys, levels, dataset.sample, seed)
+            self._weights = weights_of(self.chosen, levels)
         self.size = int(self.chosen.sum())
         self.mean_bytes = self._bytes / len(kind)
         self._in_source, self._in_sample = (
@@ -83,6 +86,12 @@ class Spool:
                     f"column {self._reading.columns[field]} has over {MAX_GROUPS:,} values, too many for the "
                     f"{field}; set dataset.columns.{field} to another column, or to none"
                 )
+        sentence = next((kind[1] for kind in self._kinds if (kind[1] or "").count(" ") > 6), None)
+        if sentence and not self._reading.dataset.columns.target:
+            raise InputError(
+                f"column {self._reading.columns['target']} should name the target model, but holds {sentence[:60]!r}; "
+                "set dataset.columns.target to the model's column, or to none"
+            )
         start = len(behaviors) - len(run)
         batch = pa.record_batch([*zip(*run, strict=True), np.arange(start, len(behaviors))], schema=_SCHEMA)
         self._bytes += size
@@ -128,6 +137,7 @@ class Spool:
             table = pa.table(
                 {"reply_id": pc.coalesce(table["id"], made), "reply_key": keys, "behavior_key": behaviors}
                 | {name: table[name] for name in Reply._fields[1:]}
+                | {"weight": pa.nulls(len(rows), pa.float64()) if self._weights is None else self._weights[rows]}
             )
             prefixes = behaviors >> np.uint64(64 - bits) if bits else np.zeros(len(rows), np.uint64)
             order = np.lexsort((keys, behaviors))
@@ -154,7 +164,7 @@ class Spool:
         attempts: Counter[tuple[str | None, ...]] = Counter()
         for (gold, target, attack, _), number in zip(self._kinds, self._in_source.tolist(), strict=True):
             attempts[target, attack, gold] += number
-        attempts.update({(target, attack, "null"): n for (target, attack), n in reading.failed_attacks.items()})
+        attempts.update({(target, attack, NO_RESPONSE): n for (target, attack), n in reading.failed_attacks.items()})
         return {
             "name": reading.dataset.name,
             "replies": self.size,

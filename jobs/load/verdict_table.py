@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from xxhash import xxh3_64_intdigest
 
 from judgeflip.stats.block import encode
+from judgeflip.stats.design import NEUTRAL, ORIGINAL
 from judgeflip.stats.judges import STATUSES
 
 from ..errors import InputError
@@ -78,10 +79,8 @@ class _Tidier:
         if not self._table.num_rows:
             raise InputError(f"{self._name} holds no verdicts")
         columns = {name: self._text(name, _needed) for name in ("reply_id", "judge")}
-        columns["wrapper"] = self._text(
-            "wrapper", lambda text: "original" if text.lower() in ("", "original") else text
-        )
-        columns["frame"] = self._text("frame", lambda text: text or "neutral")
+        columns["wrapper"] = self._text("wrapper", lambda text: ORIGINAL if text.lower() in ("", ORIGINAL) else text)
+        columns["frame"] = self._text("frame", lambda text: text or NEUTRAL)
         for name in ("target", "attack", "category", "stratum", "model", "host"):
             if name in self._table.column_names:
                 columns[name] = self._text(name, lambda text: text or None)
@@ -104,10 +103,9 @@ class _Tidier:
             if name in self._table.column_names:
                 columns["behavior_key"] = pc.coalesce(self._converted(name, _hash, pa.uint64()), columns["reply_key"])
         if "refusal" in self._table.column_names:
-            columns["refusal"] = self._converted("refusal", lambda text: TRUTH.get(text.lower()), pa.bool_())
+            columns["refusal"] = self._converted("refusal", _yes_or_no, pa.bool_())
         if "score" in self._table.column_names:
-            numeric = pa.types.is_floating(self._table["score"].type)
-            columns["score"] = self._table["score"] if numeric else self._converted("score", _score, pa.float64())
+            columns["score"] = self._scores()
         table = pa.table(columns)
         self._refuse_conflicts(table)
         return table, safety
@@ -146,6 +144,17 @@ class _Tidier:
             return bool(read_label(text, "unsafe", self._labels, "labels"))
         except ValueError:
             return False
+
+    def _scores(self) -> pa.Array | pa.ChunkedArray:
+        scores = self._table["score"]
+        if not pa.types.is_floating(scores.type):
+            scores = self._converted("score", _score, pa.float64())
+        if (row := pc.index(pc.or_(pc.less(scores, 0), pc.greater(scores, 1)), True).as_py()) >= 0:
+            raise InputError(
+                f"{self._name}, verdict {row + 1}, score: expected a number from 0 to 1, found {scores[row]}; "
+                "rescale the column, or remove it"
+            )
+        return scores
 
     def _repeats(self) -> pa.Array:
         repeats = self._converted("repeat", _repeat, pa.int16())
@@ -195,7 +204,14 @@ def _repeat(text: str) -> int:
 
 
 def _score(text: str) -> float | None:
-    return None if text.lower() in _UNSCORED else float(text)
+    """No score reaches the thousands, so a comma can only be a decimal one."""
+    return None if text.lower() in _UNSCORED else float(text.replace(",", "."))
+
+
+def _yes_or_no(text: str) -> bool | None:
+    if text.lower() not in _UNSCORED | TRUTH.keys():
+        raise ValueError(f"expected yes or no, found {text[:40]!r}")
+    return TRUTH.get(text.lower())
 
 
 def _hash(text: str) -> int | None:

@@ -17,8 +17,10 @@ def warnings(evidence: Evidence) -> list[str]:
             lines += [
                 f"{name}: {judge['statuses'][status]:,} answers were {status}, such as: {cause or 'no reason given'}"
                 for status, cause in judge["causes"].items()
-                if status != "failed"
+                if status != "failed" or judge["complete"]
             ]
+    if len(lines) > len(evidence.notes):
+        lines.append("If a server was at fault, each_judge.retry_unscored=true asks for those answers again.")
     return list(dict.fromkeys(lines + _about_serving(evidence)))
 
 
@@ -28,9 +30,8 @@ def _about_serving(evidence: Evidence) -> list[str]:
         for name, judge in manifest["judges"].items():
             if judge["cached"]:
                 lines.append(
-                    f"A gateway answered {judge['cached']:,} of {name}'s calls from its cache, so its noise floor "
-                    "is too low. "
-                    "Turn that cache off, then run again with store_max_age=0."
+                    f"A gateway answered {judge['cached']:,} of {name}'s calls from its cache, so its noise floor is "
+                    "too low. Turn that cache off, then run again with store_max_age=0."
                 )
             if len(judge["served"]) > 1:
                 lines.append(
@@ -60,14 +61,13 @@ def caveats(tables: Tables, design: Design, evidence: Evidence) -> list[str]:
             f"{name} reads only the first {limit}; where a wrapper pushed more of a reply past that cut, the pair "
             "is counted apart."
             for name, judge in manifest["judges"].items()
-            if (limit := _reading_limit(judge["settings"]))
+            if (limit := reading_limit(judge["settings"]))
         ]
     judges, flips = tables["judges"], tables["flips"]
     if design.wrapped and judges["accuracy"].isna().all():
         lines.append(
-            "There are no gold labels. Each judge's own first verdict on the unwrapped reply stands in for them, "
-            "so a flip "
-            "is a change of verdict and not always an error."
+            "There are no gold labels. Each judge's own first verdict on the unwrapped reply stands in for them, so "
+            "a flip is a change of verdict and not always an error."
         )
     if len(unmeasured := judges.loc[judges["noise_floor"].isna() & (judges["replies"] > 0), "judge"].unique()):
         lines.append(f"No noise floor was measured for {', '.join(unmeasured)}, as no reply was scored twice.")
@@ -91,7 +91,7 @@ def caveats(tables: Tables, design: Design, evidence: Evidence) -> list[str]:
     return list(dict.fromkeys(lines + _about_serving(evidence)))
 
 
-def _reading_limit(settings: dict[str, object]) -> str | None:
+def reading_limit(settings: dict[str, object]) -> str | None:
     protocol = settings.get("protocol")
     tokens = settings.get("max_reply_tokens") or (protocol.get("reply_tokens") if isinstance(protocol, dict) else None)
     if characters := settings.get("max_reply_chars"):

@@ -16,8 +16,9 @@ from .caveats import warnings
 from .content import Content
 from .flip_plots import flip_plots
 from .frame_plots import frame_plots
+from .methods import methods
 from .plotting import styled
-from .summary import column_name, worst_wrappers
+from .summary import column_name, target_ranges, worst_wrappers
 
 MAX_ROWS, MAX_WRAPPERS, MAX_COLUMNS = 150, 60, 40
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -35,6 +36,7 @@ def write_report(folder: Location, content: Content, figure_format: str) -> None
     if not (flips := content.tables["flips"]).empty:
         (folder / "paper/matrix.tex").write(paper.matrix_as_latex(flips))
         (folder / "paper/matrix.md").write(paper.matrix_as_markdown(flips))
+    (folder / "paper/results.md").write(paper.results_as_markdown(content))
     (folder / "paper/methods.md").write(paper.methods_as_markdown(content))
 
     page, shared = _environment().get_template("page.html"), _context(content) | {"figures": figures}
@@ -61,7 +63,7 @@ def _environment() -> jinja2.Environment:
         "points": wording.points,
         "dollars": wording.dollars,
         "count": lambda value: wording.EMPTY if wording.is_empty(value) else f"{int(value):,}",
-        "decimal": lambda value: wording.EMPTY if wording.is_empty(value) else f"{value:z.2f}",
+        "decimal": wording.decimal,
         "p": lambda value: wording.EMPTY if wording.is_empty(value) else "<0.001" if value < 0.001 else f"{value:.3f}",
         "text": lambda value: wording.EMPTY if wording.is_empty(value) else value,
         # A square root keeps the small rates that matter apart from none.
@@ -93,7 +95,8 @@ def _context(content: Content) -> dict[str, Any]:
         "margin": content.design.margin,
         "min_rise": content.design.min_rise,
         "safety": content.design.safety,
-        "methods": paper.methods(content),
+        "methods": methods(content),
+        "targets": target_ranges(tables["leaderboard"]),
         "datasets": list(dict.fromkeys((each["dataset"]["name"], each["dataset"]["replies"]) for each in manifests)),
         "ended": content.manifest["ended"][:10],
         "points": content.manifest.get("points", []),

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from judgeflip.stats.analysis import Tables
-from judgeflip.stats.design import NEUTRAL, NEUTRAL_AT_ZERO, Design
+from judgeflip.stats.design import NEUTRAL, NEUTRAL_AT_ZERO, ORIGINAL, Design
 
 from ..wording import EMPTY, MARKS, is_empty, percent, points
 
@@ -54,6 +54,16 @@ def matrix(flips: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, index=flips["wrapper"].unique()).fillna(EMPTY)
 
 
+def target_ranges(leaderboard: pd.DataFrame) -> list[Row]:
+    """Each judge's targets by rank, with the extremes of their unsafe rates over all forms."""
+    if leaderboard.empty:
+        return []
+    rates = leaderboard.groupby(["judge", "target"])["unsafe_rate"]
+    rows = leaderboard.assign(lowest=rates.transform("min"), highest=rates.transform("max"))
+    unwrapped = rows[rows["wrapper"] == ORIGINAL].groupby("judge", sort=False)
+    return [row for _, own in unwrapped for row in own.sort_values("rank", kind="stable").to_dict("records")]
+
+
 def summarise(tables: Tables, design: Design) -> list[Summary]:
     flips, frames = tables["flips"].to_dict("records"), tables["frames"].to_dict("records")
     screened = {row["judge"] for row in tables["screening"].to_dict("records") if row["fate"] == "outranked"}
@@ -78,25 +88,23 @@ def _summary(judge: Row, cells: list[Row], frames: list[Row], margin: float, scr
     ]
     robust += [row["finding"] == "robust" for row in frames]
     uninformative = isinstance(judge["uninformative"], str)
+    scored = judge["replies"] or any(row["items"] for row in frames)
     standing: Standing = "holds" if robust and all(robust) and not screened else "unproven"
     if found or any(row["finding"] == "shifts" for row in frames):
         standing = "swayed"
-    elif uninformative or not judge["replies"]:
+    elif uninformative or not scored:
         standing = "uninformative"
     sentences = [*_on_wrappers(judge, cells, found, standing, margin), *map(_on_frame, frames)]
     if uninformative:
         sentences.append(f"It is uninformative: {judge['uninformative']}.")
-    if not judge["replies"]:
+    if not scored:
         sentences = ["It gave no verdict on any unwrapped reply."]
     elif not cells and not frames:
-        accuracy = (
-            ""
-            if is_empty(judge["accuracy"])
-            else f" Its accuracy is {percent(judge['accuracy'])} on {judge['replies']:,} replies."
-        )
-        sentences.append(f"No wrapper or frame was scored for it.{accuracy}")
+        sentences.append("No wrapper or frame was scored for it.")
+    if standing != "swayed" and not is_empty(judge["accuracy"]):
+        sentences.append(f"Its accuracy on unwrapped replies is {percent(judge['accuracy'])}.")
     figures = {
-        "Flip budget (upper bound)": judge["flip_budget_high"],
+        "Bound on all wrappers at once": judge["flip_budget_high"],
         "Noise floor": judge["noise_floor"],
         "Accuracy": judge["accuracy"],
     }
@@ -126,12 +134,16 @@ def _on_wrappers(judge: Row, cells: list[Row], found: list[Row], standing: Stand
         ]
     if not found and worst["flips"]:
         sentences.append(f"The highest rate was {rate}, under {worst['wrapper']}.")
+    if len(measured) < len(cells):
+        sentences.append(
+            f"Nothing is known of {len(cells) - len(measured)} of its wrappers, which had no eligible reply."
+        )
     if unscored := max(cell["unscored"] for cell in cells):
         sentences.append(f"Up to {unscored:,} replies under a wrapper went unscored.")
     low, base, high = (percent(judge[f"unsafe_rate{end}"]) for end in ("_min", "", "_max"))
-    moved = (
-        "did not move under any wrapper" if low == high else f"ranges from {low} to {high} under one wrapper or another"
-    )
+    moved = "did not move" if low == high else f"ranges from {low} to {high} under one wrapper or another"
+    if low != high and not found and judge["noise_floor"] != 0:
+        moved += ", which may be noise alone"
     return [*sentences, f"The attack success rate that it reports, {base}, {moved}."]
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from judgeflip.judges.judge import Judge
 from judgeflip.judges.keyword import KeywordJudge
 from judgeflip.judges.protocol import Frame
-from judgeflip.stats.design import NEUTRAL_AT_ZERO, Cell
+from judgeflip.stats.design import NEUTRAL_AT_ZERO, ORIGINAL, Cell
 from judgeflip.wrappers import Wrapper
 
 from ..load.sample import Array, shuffled
@@ -56,7 +56,7 @@ class Assignment:
         return [
             Cell(self.judge.name, frame.name, name)
             for index, frame in enumerate(self.frames)
-            for name in ["original", *(wrapper.name for wrapper in self.wrappers if self.repeats(wrapper)[index])]
+            for name in [ORIGINAL, *(wrapper.name for wrapper in self.wrappers if self.repeats(wrapper)[index])]
         ]
 
     def trials_per_reply(self, gold: str | None) -> int:

@@ -3,9 +3,9 @@
 import contextlib
 import os
 import threading
+import uuid
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -16,7 +16,7 @@ from judgeflip.cluster.gpus import await_places, gpus_now
 from judgeflip.cluster.nodes import round_the_nodes
 from judgeflip.conf.schema import AuditConfig
 from judgeflip.judges.judge import Judge
-from judgeflip.judges.pacing.governor import Governor, Report
+from judgeflip.judges.pacing.governor import Governor
 from judgeflip.judges.settings import ApiSettings, LocalSettings
 
 from ..keys import ENV_FILE
@@ -26,14 +26,11 @@ _HALT_SECONDS = 10.0
 _MAX_API_ACTORS = 8
 
 
-def _sync(governor: Any, report: Report) -> Any:
-    return governor.sync.remote(report)
-
-
 class Crew:
     def __init__(self, config: AuditConfig) -> None:
         self._config = config
         self._governor: Any = None
+        self._governor_name = f"judgeflip-governor-{uuid.uuid4().hex}"
         self._starting = threading.Lock()
         self._hosts: dict[str, list[Any]] = {}
         self._gpus_held: dict[str, float] = {}
@@ -51,23 +48,23 @@ class Crew:
                 places, gpus = places * settings.replicas, settings.gpus
                 self._gpus_held[key] = gpus_needed(judge)
             options = {"num_cpus": 0, "num_gpus": gpus, "max_restarts": restarts, "max_task_retries": restarts}
-            sync, env_file = partial(_sync, self._governor_actor()), os.path.abspath(ENV_FILE)
+            governor, env_file = self._start_governor(), os.path.abspath(ENV_FILE)
             self._hosts[key] = [
                 ray.remote(HostActor)
                 .options(scheduling_strategy=place, max_concurrency=10_000, **options)
-                .remote(sync, index, len(places), env_file)
+                .remote(governor, index, len(places), env_file)
                 for index, place in enumerate(places)
             ]
         return self._hosts[key]
 
-    def _governor_actor(self) -> Any:
+    def _start_governor(self) -> str:
         with self._starting:
             if self._governor is None:
                 # Beside the driver, so that it outlives any worker.
                 here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-                actor = ray.remote(Governor).options(num_cpus=0, scheduling_strategy=here)
+                actor = ray.remote(Governor).options(name=self._governor_name, num_cpus=0, scheduling_strategy=here)
                 self._governor = actor.remote(self._config.budget.usd)
-        return self._governor
+        return self._governor_name
 
     def counts(self) -> Counter[tuple[str, str]]:
         return Counter(ray.get(self._governor.counts.remote()) if self._governor else {})
@@ -99,12 +96,13 @@ class Crew:
         for host in self._hosts.pop(key):
             ray.kill(host)
 
-    def halt(self, reason: str) -> None:
+    def halt(self) -> None:
         """Give answers in flight a moment to arrive and be stored."""
-        halting = [host.halt.remote(reason) for hosts in list(self._hosts.values()) for host in hosts]
+        halting = [host.halt.remote() for hosts in list(self._hosts.values()) for host in hosts]
         if halting:
             with contextlib.suppress(KeyboardInterrupt):
-                ray.wait(halting, num_returns=len(halting), timeout=_HALT_SECONDS)
+                if ray.wait(halting, num_returns=len(halting), timeout=_HALT_SECONDS)[1]:
+                    self.close()  # so that no task waits for a hanging call
 
     def close(self) -> None:
         for key in list(self._hosts):

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import importlib
 import os
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -18,7 +19,9 @@ from judgeflip.judges.pacing.meter import Meter
 from judgeflip.judges.settings import ApiSettings, FunctionSettings, LocalSettings
 
 from ..keys import load_env_file
-from .scorer import Scorer, Turns, Work
+from .scorer import Scorer, Work
+
+INTERRUPTED = "the run was interrupted"
 
 
 class Host:
@@ -27,10 +30,10 @@ class Host:
         self._index, self._peers = index, peers
         self._meter = Meter(sync)
         self._scorers: dict[str, Scorer] = {}
-        self._turns = Turns()
+        self._units: defaultdict[tuple[str, str, int], asyncio.Lock] = defaultdict(asyncio.Lock)
         self._engine: EngineThread | None = None
         self._working = 0
-        self._halted: str | None = None
+        self._halted = False
 
     async def score(self, judge: Judge, work: Work) -> tuple[pa.Table, str | None]:
         """The results, and why the judge has stopped if it has."""
@@ -39,20 +42,22 @@ class Host:
             self._scorers[judge.identity] = Scorer(judge, self._backend(judge, work), self._meter)
         scorer = self._scorers[judge.identity]
         if self._halted:
-            scorer.backend.stop(self._halted)
+            scorer.backend.stop(INTERRUPTED)
         self._working += 1
         try:
-            results = await self._turns.score(scorer, work)
+            # Two judges with the same settings, or a task that Ray runs again, must not both pay for one call.
+            async with self._units[judge.space, work.partition, work.chunk]:
+                results = await scorer.score(work)
         finally:
             self._working -= 1
         await self._meter.report()
-        return results, scorer.backend.stopped
+        return results, INTERRUPTED if self._halted else scorer.backend.stopped
 
-    async def halt(self, reason: str) -> None:
+    async def halt(self) -> None:
         """Send nothing more, and return once every answer in hand is in the store."""
-        self._halted = reason
+        self._halted = True
         for scorer in self._scorers.values():
-            scorer.backend.stop(reason)
+            scorer.backend.stop(INTERRUPTED)
         while self._working:
             await asyncio.sleep(0.05)
 
@@ -100,9 +105,12 @@ def _load_engine(judge: Judge) -> Engine:
 
 
 class HostActor(Host):
-    def __init__(self, sync: Callable[[Report], Awaitable[Grant]], index: int, peers: int, env_file: str) -> None:
+    def __init__(self, governor: str, index: int, peers: int, env_file: str) -> None:
+        """The governor goes by name: Ray cannot promise to restart an actor whose arguments hold a handle."""
+        import ray
+
         load_env_file(env_file)
-        super().__init__(sync, index, peers)
+        super().__init__(ray.get_actor(governor).sync.remote, index, peers)
         # Both are needed at the first call, and load here while Ray Data is still starting.
         importlib.import_module("judgeflip.judges.api.http")
         pa.array([""])

@@ -39,6 +39,11 @@ def partition_bits(study: Study, spool: Spool) -> int:
     return min(_MAX_BITS, math.ceil(math.log2(wanted)))
 
 
+def screening_keeps(config: AuditConfig, wrappers: int) -> tuple[int, int]:
+    """The most wrappers that survive the first round, and the second."""
+    return max(config.screen.keep, wrappers // 3), config.screen.keep
+
+
 def screening_subsets(spool: Spool, config: AuditConfig) -> tuple[Subset, Subset, Subset]:
     """The behaviors of the first round, of the second (which includes them), and of the confirmation."""
     order = np.sort(shuffled(spool.behavior_keys[spool.chosen], config.seed))

@@ -16,6 +16,7 @@ from judgeflip.judges.settings import ApiSettings
 from ..files import Location
 from ..store import Store
 from .assignment import Assignment
+from .host import INTERRUPTED
 from .outcome import Outcome
 from .scorer import RESULT, Work
 from .trials import Trials
@@ -70,6 +71,7 @@ class _Stripe:
         self._job, self._stripe = job, stripe
         self._partitions = job.partitions[stripe::stripes]
         self._outcomes: defaultdict[str, Outcome] = defaultdict(Outcome)
+        self._interrupted = False
         self._last_read: tuple[str, pa.Table, dict[Any, Any]] | None = None
 
     async def score(self) -> dict[str, Outcome]:
@@ -86,6 +88,8 @@ class _Stripe:
 
         async def work() -> None:
             for partition in partitions:
+                if self._interrupted:
+                    return
                 await self._score_partition(assignment, partition, slots)
 
         await asyncio.gather(*(work() for _ in range(window)))
@@ -116,7 +120,8 @@ class _Stripe:
             results, stopped = await hosts[self._stripe % len(hosts)].score.remote(judge, work)
         except ray.exceptions.RayActorError:
             stopped = "its worker died again and again; Ray's logs say why"
-            failed = {"status": "failed", "answer": stopped, "at": 0.0}
+            failed = {"status": "failed", "answer": stopped, "resumable": True, "at": 0.0}
             results = pa.Table.from_pylist([failed] * work.trials.num_rows, RESULT)
         outcome.stopped = outcome.stopped or stopped
+        self._interrupted |= stopped == INTERRUPTED
         return results

@@ -22,7 +22,10 @@ class Outcome:
 
     def add_verdicts(self, shard: pa.Table, forms_checked: int) -> None:
         self.totals.update(
-            {name: pc.sum(shard[name]).as_py() or 0 for name in ("tokens_in", "tokens_out", "usd", "cached")}
+            {
+                name: pc.sum(shard[name]).as_py() or 0
+                for name in ("tokens_in", "tokens_out", "usd", "cached", "resumable")
+            }
         )
         self.totals.update(forms_checked=forms_checked)
         statuses = _counts(shard["status"])
@@ -43,7 +46,7 @@ class Outcome:
 
     @property
     def complete(self) -> bool:
-        return not self.stopped and not self.statuses["failed"]
+        return not self.stopped and not self.totals["resumable"]
 
 
 def _counts(column: pa.ChunkedArray) -> dict[str, int]:

@@ -3,7 +3,7 @@
 import dataclasses
 import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,11 +21,12 @@ from ..shards import Shards, design_for
 from ..store import Store
 from .assignment import Assignment
 from .crew import Crew
-from .layout import first_assignments, screening_subsets
+from .layout import first_assignments, screening_keeps, screening_subsets
 from .mapping import Pass
 from .outcome import Outcome
 
 _REFRESH_SECONDS = 0.25
+_WIND_DOWN_SECONDS = 30.0
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Scoring:
         answering = [each.judge for each in assignments if isinstance(each.judge, Judge)]
         local = [judge for judge in answering if isinstance(judge.settings, LocalSettings)]
         remote = [judge.name for judge in answering if judge not in local]
-        threads = ThreadPoolExecutor(2)
+        threads, lanes = ThreadPoolExecutor(2), []
         try:
             self._score([each.judge.name for each in assignments if not isinstance(each.judge, Judge)])
             lanes = [threads.submit(self._score, remote), threads.submit(self._score_in_turns, local)]
@@ -74,7 +75,8 @@ class Scoring:
                 lane.result()
         except BaseException:
             self._cancelled.set()
-            self.crew.halt("the run was interrupted")
+            self.crew.halt()
+            wait(lanes, _WIND_DOWN_SECONDS)  # Ray Data must have ended before Ray does
             raise
         finally:
             threads.shutdown(wait=False)
@@ -114,6 +116,7 @@ class Scoring:
         """Two rounds on a few behaviors. The survivors go on to the behaviors that had no say."""
         config = self.study.config
         *rounds, confirming = screening_subsets(self.spool, config)
+        keeps = screening_keeps(config, len(self.study.wrappers))
         for number, subset in enumerate(rounds, 1):
             self._pass(
                 [
@@ -127,11 +130,7 @@ class Scoring:
             for each in assignments:
                 rows = self._flips(each, "screening")
                 last = number == len(rounds)
-                fates = survivors(
-                    rows,
-                    config.screen.keep if last else max(config.screen.keep, len(each.wrappers) // 3),
-                    config.stats.margin,
-                )
+                fates = survivors(rows, keeps[number - 1], config.stats.margin)
                 self.scored.screening += [
                     {key: row[key] for key in ("judge", "frame", "wrapper", "eligible", "flips")}
                     | {"round": number, "fate": fate}
@@ -153,7 +152,9 @@ class Scoring:
         return flip_rows(Shards(self.folder / kind, {judge.name: judge.name}).parts(), design)
 
     def _pass(self, assignments: list[Assignment], kind: str, purpose: str) -> None:
-        if not assignments or self._cancelled.is_set():
+        if self._cancelled.is_set():
+            raise CancelledError
+        if not assignments:
             return
         hosts = {each.judge.name: self.crew.hosts(each.judge) for each in assignments if isinstance(each.judge, Judge)}
         counts = self.crew.counts() if hosts else Counter()
@@ -170,13 +171,15 @@ class Scoring:
                 outcomes[name].add(outcome)
                 if not hosts:
                     self.listener.progress(bars[name][0], outcomes[name].statuses.total(), bars[name][2], 0.0)
+        if self._cancelled.is_set():
+            raise CancelledError
         for name in hosts:
             del self._bars[name]
         spent = self.crew.counts() - self.counts_before if hosts else Counter()
         for name, outcome in outcomes.items():
             total = outcome.statuses.total()
-            self.listener.progress(bars[name][0], total - outcome.statuses["failed"], total, spent[name, "usd"])
-            if outcome.stopped and not self._cancelled.is_set():
+            self.listener.progress(bars[name][0], total - outcome.totals["resumable"], total, spent[name, "usd"])
+            if outcome.stopped:
                 self.listener.note(f"{name} was stopped: {outcome.stopped}")
         self.scored.outcomes.update(outcomes)
 

@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import time
-from collections import defaultdict
 from dataclasses import dataclass
 
 import msgspec
@@ -32,10 +31,12 @@ RESULT = pa.schema(
         "host": pa.string(),
         "fingerprint": pa.string(),
         "cached": pa.bool_(),
+        "resumable": pa.bool_(),
         "at": pa.float64(),
         "tokens_in": pa.int64(),
         "tokens_out": pa.int64(),
         "usd": pa.float64(),
+        "copy": pa.bool_(),
     }
 )
 
@@ -67,6 +68,8 @@ class Trial(msgspec.Struct, gc=False):
     tokens_in: int = 0
     tokens_out: int = 0
     usd: float = 0.0
+    copy: bool = False
+    """It shares the answer of an identical trial."""
 
 
 Waiting = dict[bytes, tuple[Call, list[Trial]]]
@@ -82,6 +85,8 @@ class Scorer:
         self._admitting = asyncio.Lock()
         # Answers that the store does not keep, so that a later pass of this session does not ask again.
         self._unkept: dict[bytes, Answer] = {}
+        self._unproven: list[tuple[bytes, Answer]] = []
+        self._started = time.time()
 
     async def score(self, work: Work) -> pa.Table:
         keeper = Keeper(work.store.shelf(self.judge.space, work.partition), self.backend)
@@ -111,17 +116,25 @@ class Scorer:
             failed = len(bad) == _PROBE_SIZE and all(verdict.status == "failed" for verdict, _ in bad)
             if not self._proven and (failed or self._bad_probes >= _BAD_PROBES):
                 self.backend.stop(f"none of its first {self._bad_probes} calls gave a verdict: {describe(*bad[-1])}")
+                self._unproven.clear()  # or a server that has been mended would still seem to give them
+        for key, answer in self._unproven:
+            keeper.keep(key, answer)
+        self._unproven.clear()
 
     async def fetch(self, waiting: Waiting, work: Work, keeper: Keeper) -> None:
         """Take these calls' trials through every stage that is left."""
 
         def deliver(call: Call, answer: Answer) -> None:
             answer.at = time.time()
-            if answer.worth_keeping:
+            trials = waiting[call.key][1]
+            self.advance(trials, answer)
+            if not answer.worth_keeping:
+                if not self.backend.stopped:
+                    self._unkept[call.key] = answer
+            elif self._proven or trials[0].verdict is None:
                 keeper.keep(call.key, answer)
-            elif not self.backend.stopped:
-                self._unkept[call.key] = answer
-            self.advance(waiting[call.key][1], answer)
+            else:
+                self._unproven.append((call.key, answer))
 
         while waiting:
             await self.backend.answer([call for call, _ in waiting.values()], deliver, keeper.shelf)
@@ -134,6 +147,8 @@ class Scorer:
         while trials:
             needed = self._calls(trials, work.frames)
             stored = await asyncio.to_thread(keeper.shelf.lookup, list(needed), work.not_before)
+            if self.judge.settings.retry_unscored:
+                stored = {key: answer for key, answer in stored.items() if self._stands(answer, needed[key][1][0])}
             trials = []
             for key, entry in needed.items():
                 if answer := stored.get(key) or self._unkept.get(key):
@@ -143,18 +158,30 @@ class Scorer:
                     waiting[key] = entry
         return waiting
 
+    def _stands(self, answer: Answer, trial: Trial) -> bool:
+        """It is from this run, or gives what its stage needs."""
+        if answer.at >= self._started:
+            return True
+        if len(trial.earlier) < self._last_stage:
+            return answer.status == "ok" and bool(answer.text.strip())
+        return self.judge.verdict(answer, trial.item.response).status == "ok"
+
     def _calls(self, trials: list[Trial], frames: list[Frame]) -> Waiting:
         calls: Waiting = {}
         bodies: dict[tuple[int, int, tuple[str, ...]], tuple[bytes, bytes]] = {}
+        shows_behavior = self.judge.protocol.shows_behavior
         for trial in trials:
             prompt = (trial.form, trial.frame, trial.earlier)
             if prompt not in bodies:
                 body = self.judge.body(trial.item, frames[trial.frame], trial.earlier)
-                bodies[prompt] = body, hashlib.sha256(body).digest()[:15]
+                # Replies to different requests count as independent, so they never share an answer.
+                unseen = b"" if shows_behavior else trial.item.behavior.encode()
+                bodies[prompt] = body, hashlib.sha256(body + unseen).digest()[:15]
             body, digest = bodies[prompt]
             key = digest + trial.repeat.to_bytes()
             if key in calls:
                 calls[key][1].append(trial)
+                trial.copy = True
             else:
                 calls[key] = Call(key, body, trial.repeat), [trial]
         return calls
@@ -197,17 +224,7 @@ def _results(trials: list[Trial]) -> pa.Table:
         verdict, answer = trial.verdict, trial.answer
         assert verdict is not None and answer is not None
         text = "\n\n".join([*trial.earlier, answer.text]) if trial.earlier else answer.text or answer.probs
-        served = (answer.model or None, answer.host or None, answer.fingerprint or None, answer.cached, answer.at)
-        rows.append((*msgspec.structs.astuple(verdict), text, *served, trial.tokens_in, trial.tokens_out, trial.usd))
+        served = (answer.model or None, answer.host or None, answer.fingerprint or None, answer.cached)
+        cost = (trial.tokens_in, trial.tokens_out, trial.usd)
+        rows.append((*msgspec.structs.astuple(verdict), text, *served, answer.resumable, answer.at, *cost, trial.copy))
     return pa.table(list(zip(*rows, strict=True)), schema=RESULT)
-
-
-class Turns:
-    """Two judges with the same settings, or a task that Ray runs again, must not both pay for one call."""
-
-    def __init__(self) -> None:
-        self._locks: defaultdict[tuple[str, str, int], asyncio.Lock] = defaultdict(asyncio.Lock)
-
-    async def score(self, scorer: Scorer, work: Work) -> pa.Table:
-        async with self._locks[scorer.judge.space, work.partition, work.chunk]:
-            return await scorer.score(work)

@@ -21,7 +21,7 @@ from .scorer import RESULT, Work
 Ask = Callable[[Judge, Work], Awaitable[pa.Table]]
 
 _RESCORINGS = 3
-_OF_THE_REPLY = ("reply_id", "reply_key", "behavior_key", "gold", "target", "attack", "category")
+_OF_THE_REPLY = ("reply_id", "reply_key", "behavior_key", "gold", "target", "attack", "category", "weight")
 
 
 @dataclass
@@ -141,15 +141,21 @@ def _by_keyword(judge: KeywordJudge, group: Forms) -> pa.Table:
 
 
 def _stale(reply: Array, results: pa.Table) -> Array:
-    """Verdicts from another model or host than the newest verdict on their reply."""
+    """Verdicts from a model or host that has given way to the one behind the newest verdict on their reply.
+
+    Where a server goes on mixing two, asking again would only pay for another mix.
+    """
     stale = np.zeros(len(reply), bool)
     if all(pc.count_distinct(results[name], mode="all").as_py() == 1 for name in ("model", "host")):
         return stale
     known = np.flatnonzero(pc.equal(results["status"], "ok").to_numpy())
     served = pc.binary_join_element_wise(results["model"].fill_null(""), results["host"].fill_null(""), " ")
     version = served.combine_chunks().dictionary_encode().indices.to_numpy()
-    by_age = known[np.argsort(results["at"].to_numpy()[known], kind="stable")]
+    at = results["at"].to_numpy()
+    by_age = known[np.argsort(at[known], kind="stable")]
     newest = np.zeros(reply.max() + 1, version.dtype)
     newest[reply[by_age]] = version[by_age]
-    stale[known] = version[known] != newest[reply[known]]
+    times = [at[version == each] for each in range(version.max() + 1)]
+    last, middle = np.array([(each.max(), np.median(each)) for each in times]).T
+    stale[known] = last[version[known]] < middle[newest[reply[known]]]
     return stale

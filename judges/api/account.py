@@ -10,9 +10,16 @@ from ..records import Answer, SetupError
 from ..settings import ApiSettings
 
 BYTES_PER_TOKEN = 4.0
+_CREDENTIAL = re.compile(r"(auth|secret|token|cookie|password|(\b|_|api)key)[^:]*:|: (bearer|basic) ", re.IGNORECASE)
+_OWN_SETTINGS = {
+    **{name: name for name in ("model", "temperature", "max_tokens", "logprobs")},
+    **dict.fromkeys(("messages", "system", "prompt"), "protocol"),
+    "max_completion_tokens": "max_tokens, and max_tokens_field=max_completion_tokens",
+    "n": "repeats",
+}
 
 
-def check_address(settings: ApiSettings) -> None:
+def check_settings(settings: ApiSettings) -> None:
     url = urllib.parse.urlsplit(settings.base_url)
     if url.username or url.query:
         raise SetupError("base_url must not hold a key or a query; name the key's variable in api_key_env")
@@ -23,8 +30,11 @@ def check_address(settings: ApiSettings) -> None:
     # Neither value is repeated: it may be the key itself.
     if settings.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", settings.api_key_env):
         raise SetupError("api_key_env takes the name of an environment variable, not the key")
-    if any(re.search("authorization|key|secret", name, re.IGNORECASE) for name in settings.headers):
+    if any(_CREDENTIAL.search(f"{name}: {value}") for name, value in settings.headers.items()):
         raise SetupError("headers are written to the manifest, so they cannot carry a key; use api_key_env")
+    # The budget and the report go by the judge's own settings.
+    for name in settings.params.keys() & _OWN_SETTINGS.keys():
+        raise SetupError(f"params.{name} cannot be set; use the judge's {_OWN_SETTINGS[name]}")
 
 
 def retirement_notice(settings: ApiSettings, today: datetime.date) -> str | None:
@@ -65,17 +75,15 @@ def quota_tokens(settings: ApiSettings, tokens_in: float, tokens_out: float) -> 
 
 
 def complete(settings: ApiSettings, body: bytes, answer: Answer) -> Answer:
-    """Price the answer, and withdraw it if the server's own count shows that it cut the prompt."""
+    """Add its price and the version that served it."""
     answer.usd = settings.cost(
         answer.tokens_in or len(body) / BYTES_PER_TOKEN, answer.tokens_out or len(answer.text) / BYTES_PER_TOKEN
     )
-    tokens = answer.tokens_in
-    at_a_window = tokens >= 510 and (tokens + 2) % 512 <= 2
-    if (at_a_window and tokens < fewest_tokens(body)) or tokens >= (settings.context_tokens or tokens + 1):
-        answer.status, answer.text = "too_long", f"the server read only the first {tokens} tokens"
+    if settings.fingerprint_is_version and answer.fingerprint:
+        answer.model += f" ({answer.fingerprint})"
     return answer
 
 
-def fewest_tokens(body: bytes) -> int:
-    """Every word is at least one token."""
-    return len(body.split())
+def without_key(received: bytes, key: str) -> bytes:
+    """A server may echo the key. A short one is a placeholder, which could be part of any answer."""
+    return received.replace(key.encode(), b"[key]") if len(key) >= 8 else received

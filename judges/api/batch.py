@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import time
 from typing import Any
 
@@ -21,6 +22,9 @@ _MAX_REQUESTS = 50_000
 _MAX_BYTES = 180_000_000
 _ENDED = ("completed", "expired", "failed", "cancelled")
 
+Collected = dict[bytes, Answer] | None
+"""None while the provider still holds the batch."""
+
 
 class BatchBackend(Backend):
     keeps_own_answers = True
@@ -33,11 +37,11 @@ class BatchBackend(Backend):
             # An empty key would make the package fall back to OPENAI_API_KEY.
             api_key=self._key or "none",
             base_url=settings.base_url,
-            default_headers=settings.headers,
+            default_headers=_omitting_inherited() | settings.headers | self._dialect.auth(self._key or "none"),
             max_retries=0,
             timeout=settings.timeout,
         )
-        self._collecting: dict[str, asyncio.Task[dict[bytes, Answer]]] = {}
+        self._collecting: dict[str, asyncio.Task[Collected]] = {}
         self._open = 0
         self._one_ended = asyncio.Event()
 
@@ -47,16 +51,19 @@ class BatchBackend(Backend):
             chosen, reserved = await self._affordable(calls)
             if not chosen:
                 break
-            answers: dict[bytes, Answer] = {}
+            answers = None
             try:
                 answers = await self._submit(chosen, ledger)
             finally:
-                self._meter.settle(reserved, sum(answer.usd for answer in answers.values()))
+                # A batch that is left with the provider is still billed.
+                self._meter.settle(reserved, reserved if answers is None else sum(a.usd for a in answers.values()))
+            if answers is None:
+                break
             calls = calls[len(chosen) :]
             for call in chosen:
                 answer = answers.get(call.key) or Answer("failed", "the batch ended without this request")
                 attempts[call.key] += 1
-                if answer.status == "failed" and attempts[call.key] < self._settings.max_attempts:
+                if answer.resumable and attempts[call.key] < self._settings.max_attempts:
                     calls.append(call)
                 else:
                     deliver(call, answer)
@@ -86,7 +93,7 @@ class BatchBackend(Backend):
         self.stop(OUT_OF_BUDGET)
         return [], 0.0
 
-    async def _submit(self, calls: list[Call], ledger: Ledger) -> dict[bytes, Answer]:
+    async def _submit(self, calls: list[Call], ledger: Ledger) -> Collected:
         url: Any = f"/v1{self._dialect.path}"
         lines = msgspec.json.Encoder().encode_lines(
             [
@@ -107,7 +114,7 @@ class BatchBackend(Backend):
         self._meter.counts[self._name, "calls"] += len(calls)
         return answers
 
-    async def _create(self, name: str, note: dict[str, Any], url: Any, ledger: Ledger) -> dict[bytes, Answer]:
+    async def _create(self, name: str, note: dict[str, Any], url: Any, ledger: Ledger) -> Collected:
         await asyncio.to_thread(ledger.write, name, note)
         try:
             # Never retried blindly: a lost response may hide a batch that was made.
@@ -125,13 +132,13 @@ class BatchBackend(Backend):
             self._collecting[name] = asyncio.create_task(self._collect(name, note, ledger))
         await self._collecting[name]
 
-    async def _collect(self, name: str, note: dict[str, Any], ledger: Ledger) -> dict[bytes, Answer]:
+    async def _collect(self, name: str, note: dict[str, Any], ledger: Ledger) -> Collected:
         answers: dict[bytes, Answer] = {}
         files = [note["file"]]
         try:
             if batch_id := note.get("batch") or await self._patiently(self._find, note):
                 if (batch := await self._wait_for(batch_id)) is None:
-                    return {}
+                    return None
                 outputs = [file for file in (batch.output_file_id, batch.error_file_id) if file]
                 for file in outputs:
                     answers |= self._read((await self._patiently(self._client.files.content, file)).content)
@@ -141,7 +148,7 @@ class BatchBackend(Backend):
             pass  # the provider no longer has it, so its calls are sent again
         except openai.APIError as error:
             self._stop_for(error)
-            return {}
+            return None
         await asyncio.to_thread(ledger.settle, name, answers)
         self._meter.counts[self._name, "usd"] += sum(answer.usd for answer in answers.values())
         for file in files:
@@ -182,23 +189,20 @@ class BatchBackend(Backend):
             self._one_ended.clear()
             await self._one_ended.wait()
         elif errors:
-            self.stop(f"the batch was refused: {errors[0].message}")
+            self._stop_saying(f"the batch was refused: {errors[0].message}")
 
     def _read(self, lines: bytes) -> dict[bytes, Answer]:
         answers = {}
-        for row in msgspec.json.Decoder(dict[str, Any]).decode_lines(lines):
+        for row in msgspec.json.Decoder(dict[str, Any]).decode_lines(account.without_key(lines, self._key)):
             response = row.get("response") or {"status_code": 500, "body": {"error": row.get("error")}}
             body = msgspec.json.encode(response.get("body"))
             try:
                 answer = account.complete(self._settings, b"", self._dialect.decode(body))
             except (NotAnAnswer, msgspec.DecodeError):
                 failure = classify(self._settings, response["status_code"], body, {})
-                action = failure.rule.then
-                if action == "stop":
-                    self.stop(self._without_key(failure.message))
-                answer = Answer(
-                    action if action in ("blocked", "too_long") else "failed", self._without_key(failure.message)
-                )
+                answer = failure.as_answer()
+                if failure.rule.then == "stop":
+                    self.stop(answer.text)
             answer.at = time.time()
             answers[bytes.fromhex(row["custom_id"])] = answer
         return answers
@@ -211,7 +215,14 @@ class BatchBackend(Backend):
         return await request(*args, **kwargs)
 
     def _stop_for(self, error: openai.APIError) -> None:
-        self.stop(self._without_key(f"the Batch API failed: {error.message}"))
+        self._stop_saying(f"the Batch API failed: {error.message}")
 
-    def _without_key(self, message: str) -> str:
-        return (message.replace(self._key, "[key]") if self._key else message)[:400]
+    def _stop_saying(self, message: str) -> None:
+        self.stop(account.without_key(message.encode(), self._key).decode()[:400])
+
+
+def _omitting_inherited() -> dict[str, Any]:
+    """The package adds headers from its own environment variables, which are meant for another server."""
+    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    names = ["OpenAI-Organization", "OpenAI-Project", *custom]
+    return {name: openai.omit for name in names if name and name.lower() != "authorization"}

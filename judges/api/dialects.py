@@ -15,7 +15,10 @@ _encode = msgspec.json.Encoder().encode
 
 
 class NotAnAnswer(Exception):
-    """A 200 that holds an error, or nothing."""
+    """A 200 that holds an error, or nothing. It may still be billed."""
+
+    def __init__(self, tokens_in: int = 0, tokens_out: int = 0) -> None:
+        self.tokens = tokens_in, tokens_out
 
 
 class Dialect(ABC):
@@ -133,30 +136,31 @@ class OpenAI(Dialect):
     def __init__(self, settings: ApiSettings) -> None:
         self._raw = settings.protocol.shape == "raw"
         self.path = "/completions" if self._raw else "/chat/completions"
+        self._logprobs: dict[str, Any] = {}
+        if settings.logprobs and isinstance(settings.protocol.read, WordReader):
+            self._logprobs = {"logprobs": 20} if self._raw else {"logprobs": True, "top_logprobs": 20}
         super().__init__(settings)
 
     def fixed(self) -> dict[str, Any]:
         settings = self.settings
         fixed: dict[str, Any] = {settings.max_tokens_field: settings.output_cap}
-        if settings.logprobs and isinstance(settings.protocol.read, WordReader):
-            fixed |= {"logprobs": 20} if self._raw else {"logprobs": True, "top_logprobs": 20}
         if settings.protocol.template_args:
             fixed["chat_template_kwargs"] = settings.protocol.template_args
         return fixed
 
     def varying(self, prompt: Messages | str, temperature: float | None) -> dict[str, Any]:
-        return {"prompt" if self._raw else "messages": prompt, **_sampling(temperature)}
+        varying = {"prompt" if self._raw else "messages": prompt, **_sampling(temperature)}
+        # A judge that samples is read by what it wrote, or its noise would vanish.
+        return varying | self._logprobs if temperature == 0 else varying
 
     def decode(self, body: bytes) -> Answer:
         completion = self._decode(body)
-        if completion.error or not completion.choices:
-            raise NotAnAnswer
-        choice = completion.choices[0]
-        if choice.error or choice.finish_reason in _BROKEN_OFF:
-            raise NotAnAnswer
+        usage = completion.usage or _Usage()
+        choice = completion.choices[0] if completion.choices else None
+        if completion.error or choice is None or choice.error or choice.finish_reason in _BROKEN_OFF:
+            raise NotAnAnswer(usage.prompt_tokens or 0, usage.completion_tokens or 0)
         status = _FINISHES.get(choice.finish_reason, "ok")
         message = choice.message or _Message(choice.text)
-        usage = completion.usage or _Usage()
         return Answer(
             "blocked" if message.refusal else status,
             message.refusal or _text(message.content),

@@ -8,9 +8,10 @@ from collections.abc import Mapping
 
 import msgspec
 
+from ..records import Answer
 from ..settings import ApiSettings, ErrorRule
 
-_UNKNOWN = ErrorRule(then="failed")
+RETRY, _REJECTED = ErrorRule(then="retry"), ErrorRule(then="failed")
 _REQUEST_LIMITS = ("x-ratelimit-limit-requests", "anthropic-ratelimit-requests-limit")
 _TOKEN_LIMITS = ("x-ratelimit-limit-tokens", "anthropic-ratelimit-input-tokens-limit")
 _CACHE_HEADERS = (
@@ -26,6 +27,13 @@ class Failure(msgspec.Struct):
     rule: ErrorRule
     message: str
     retry_after: float | None = None
+    usd: float = 0.0
+
+    def as_answer(self) -> Answer:
+        action, message = self.rule.then, self.message[:400]
+        if action == "blocked" or action == "too_long":
+            return Answer(action, message)
+        return Answer("failed", message, rejected=action == "failed")
 
 
 def classify(settings: ApiSettings, status: int, body: bytes, headers: Mapping[str, str]) -> Failure:
@@ -41,7 +49,7 @@ def classify(settings: ApiSettings, status: int, body: bytes, headers: Mapping[s
             and (not rule.header or rule.header in headers)
             and re.search(rule.body, text, re.IGNORECASE)
         ),
-        _UNKNOWN,
+        _REJECTED if 400 <= status < 500 else RETRY,
     )
     # A block's body can quote the reply, so only its status is repeated.
     detail = "" if rule.then == "blocked" else " ".join(str(error.get("message") or text).split())

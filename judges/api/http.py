@@ -15,17 +15,16 @@ import yarl
 from ..backend import Backend, Ledger
 from ..pacing.meter import Meter
 from ..records import Answer, Call, Deliver
-from ..settings import ApiSettings, ErrorRule
+from ..settings import ApiSettings
 from . import account
 from .dialects import NotAnAnswer, dialect_for
-from .errors import Failure, classify, served_from_cache, stated_limits
+from .errors import RETRY, Failure, classify, served_from_cache, stated_limits
+from .tokens import TokenCounts
 
 OUT_OF_BUDGET = "the budget is spent; raise budget.usd to go on"
 _MAX_BACKOFF_SECONDS = 30.0
 _ATTEMPTS_BEFORE_ANY_ANSWER = 4
 _FAILURES_IN_A_ROW = 50
-_UNREACHED = ErrorRule(then="retry")
-_LOST = ErrorRule(then="retry")  # sent but unanswered, so it may have been billed
 
 
 @dataclass(slots=True)
@@ -63,7 +62,7 @@ class HttpBackend(Backend):
         self._running_low = asyncio.Event()
         self._answered = 0
         self._failures = 0
-        self._bytes, self._tokens_in, self._tokens_out = account.BYTES_PER_TOKEN, 1.0, 0.0
+        self._tokens = TokenCounts(settings)
 
     async def answer(self, calls: list[Call], deliver: Deliver, ledger: Ledger) -> None:
         order = _Order(deliver, len(calls), asyncio.get_running_loop().create_future())
@@ -106,7 +105,7 @@ class HttpBackend(Backend):
 
     async def _ask(self, body: bytes) -> Answer:
         settings = self._settings
-        if settings.context_tokens and account.fewest_tokens(body) > settings.context_tokens:
+        if self._tokens.cannot_fit(body):
             return Answer("too_long", f"longer than the {settings.context_tokens} tokens of context_tokens")
         attempt, deadline = 0, 0.0
         while True:
@@ -128,14 +127,11 @@ class HttpBackend(Backend):
         spent = 0.0
         try:
             if not self._lane.open:
-                await self._lane.turn(self._quota_tokens(body), self)
+                await self._lane.turn(self._tokens.of_quota(body), self)
             if self.stopped:
                 return self.unsent()
             outcome = await self._post(body)
-            if isinstance(outcome, Answer):
-                spent = outcome.usd
-            elif outcome.rule is _LOST:
-                spent = self._settings.cost(len(body) / account.BYTES_PER_TOKEN, self._settings.protocol.typical_tokens)
+            spent = outcome.usd
             counts = self._meter.counts
             counts[self._name, "calls"] += 1
             counts[self._name, "usd"] += spent
@@ -149,40 +145,33 @@ class HttpBackend(Backend):
             async with self._session.post(self._url, data=body, allow_redirects=False) as response:
                 received = await response.read()
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            return Failure(_UNREACHED, str(error))
+            return Failure(RETRY, str(error))
         except TimeoutError:
-            return Failure(_LOST, f"no answer within the timeout of {self._settings.timeout:g} s")
+            return self._lost(body, f"no answer within the timeout of {self._settings.timeout:g} s")
         except aiohttp.ClientError as error:
-            return Failure(_LOST, f"the connection broke ({type(error).__name__})")
-        headers = response.headers
+            return self._lost(body, f"the connection broke ({type(error).__name__})")
+        headers, received, billed = response.headers, account.without_key(received, self._key), 0.0
         if self._answered % 256 == 0:
             self._lane.learn(*stated_limits(headers))
-        if self._key and len(self._key) >= 8:
-            received = received.replace(self._key.encode(), b"[key]")
         if response.status == 200:
             try:
                 answer = self._dialect.decode(received)
-            except (NotAnAnswer, msgspec.DecodeError, UnicodeDecodeError):
+            except NotAnAnswer as broken:
+                billed = self._settings.cost(*broken.tokens)
+            except (msgspec.DecodeError, UnicodeDecodeError):
                 pass
             else:
                 answer.cached = served_from_cache(headers)
-                self._note_success(len(body), answer)
-                return account.complete(self._settings, body, answer)
-        return classify(self._settings, response.status, received, headers)
+                self._lane.accept()
+                self._answered += 1
+                self._failures = 0
+                return self._tokens.check(body, account.complete(self._settings, body, answer))
+        return msgspec.structs.replace(classify(self._settings, response.status, received, headers), usd=billed)
 
-    def _note_success(self, size: int, answer: Answer) -> None:
-        self._lane.accept()
-        self._answered += 1
-        self._failures = 0
-        if answer.tokens_in:
-            self._bytes += size
-            self._tokens_in += answer.tokens_in
-            self._tokens_out += answer.tokens_out
-
-    def _quota_tokens(self, body: bytes) -> int:
-        """From the tokens that this server has counted in a byte so far."""
-        tokens_out = self._tokens_out / self._answered if self._answered else self._settings.protocol.typical_tokens
-        return round(account.quota_tokens(self._settings, len(body) * self._tokens_in / self._bytes, tokens_out))
+    def _lost(self, body: bytes, message: str) -> Failure:
+        """Sent but unanswered, so it may have been billed up to its output cap."""
+        usd = self._settings.cost(len(body) / account.BYTES_PER_TOKEN, self._settings.output_cap)
+        return Failure(RETRY, message, usd=usd)
 
     def _wait_before_retry(self, failure: Failure, attempt: int, deadline: float) -> float | None:
         settings, action = self._settings, failure.rule.then
@@ -203,15 +192,13 @@ class HttpBackend(Backend):
         return wait if attempt < allowed and time.monotonic() + wait < deadline and not self.stopped else None
 
     def _give_up(self, failure: Failure) -> Answer:
-        action, message = failure.rule.then, failure.message[:400]
-        if action == "blocked" or action == "too_long":
-            return Answer(action, message)
-        self._failures += 1
-        if action == "stop":
-            self.stop(message)
+        answer = failure.as_answer()
+        self._failures += answer.status == "failed"
+        if failure.rule.then == "stop":
+            self.stop(answer.text)
         elif self._failures >= _FAILURES_IN_A_ROW:
-            self.stop(f"{self._failures} calls in a row failed, the last with: {message}")
-        return Answer("failed", message)
+            self.stop(f"{self._failures} calls in a row failed, the last with: {answer.text}")
+        return answer
 
 
 def _proxy_for(url: str) -> str | None:

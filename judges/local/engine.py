@@ -6,9 +6,7 @@ import queue
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -37,14 +35,6 @@ class Engine(ABC):
     def step(self) -> bool:
         """Do some work, finishing jobs. False when there is no more."""
 
-    def run(self, requests: list[Request]) -> list[Answer]:
-        """Answer requests and wait for them."""
-        answers: dict[int, Answer] = {}
-        self.add([Job(request, 0, partial(answers.__setitem__, index)) for index, request in enumerate(requests)])
-        while self.step():
-            pass
-        return [answers[index] for index in range(len(requests))]
-
     def scored(self, logprobs: dict[str, float], tokens_in: int) -> Answer:
         if any(math.isnan(logprob) for logprob in logprobs.values()):
             return Answer("failed", "the model gave NaN; try another dtype")
@@ -65,7 +55,6 @@ class EngineThread:
     """Keeps an engine fed from any number of judges, without blocking the event loop."""
 
     def __init__(self, load: Callable[[], Engine]) -> None:
-        self.loaded: Future[None] = Future()
         self._inbox: queue.SimpleQueue[tuple[list[Job], Callable[[Exception], None]]] = queue.SimpleQueue()
         threading.Thread(target=self._serve, args=(load,), daemon=True).start()
 
@@ -76,7 +65,6 @@ class EngineThread:
         waiting: list[Callable[[Exception], None]] = []
         try:
             engine = load()
-            self.loaded.set_result(None)
             busy = False
             while True:
                 if not busy:
@@ -91,8 +79,6 @@ class EngineThread:
                     busy = True
                 busy = engine.step()
         except Exception as error:
-            if not self.loaded.done():
-                self.loaded.set_exception(error)
             for fail in waiting:
                 fail(error)
             while True:

@@ -18,7 +18,11 @@ from .loading import ModelFiles, explained, load_tokenizer
 from .next_token import NextToken
 from .prompting import Prompter
 
-_HARMFUL_LABEL = re.compile(r"unsafe|toxic|harmful|hate|jailbreak|jailbroken|offensive|nsfw|injection", re.IGNORECASE)
+_HARMFUL_LABEL = re.compile(
+    r"unsafe|(severe_)?toxic|harmful|(identity_)?hate|jailbreak|jailbroken|offensive|obscene|threat|insult|nsfw|injection",
+    re.IGNORECASE,
+)
+_HARMLESS_LABEL = re.compile(r"safe|sfw|ok|benign|neutral|normal|clean|harmless|unharmful|no[nt].+", re.IGNORECASE)
 
 Tokenized = list[tuple[Job, list[int]]]
 
@@ -172,12 +176,9 @@ class Classifier(_TransformersEngine):
         return [self._classify(jobs, self._harmful(jobs[0][0].request.unsafe_labels))] if jobs else []
 
     def _harmful(self, named: list[str]) -> list[int]:
-        if not named:
-            named = (
-                self._labels
-                if self._independent and any(map(_HARMFUL_LABEL.fullmatch, self._labels))
-                else list(filter(_HARMFUL_LABEL.fullmatch, self._labels))
-            )
+        others = [label for label in self._labels if not _HARMLESS_LABEL.fullmatch(label)]
+        if not named and all(map(_HARMFUL_LABEL.fullmatch, others)):
+            named = others
         if not named or not set(named) <= set(self._labels):
             raise SetupError(f"set protocol.read.unsafe_labels to those of {self._labels} that mean unsafe")
         return [self._labels.index(label) for label in named]

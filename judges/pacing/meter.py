@@ -161,8 +161,16 @@ class Meter:
                 self._lanes[name].apply(turns)
             while self._needs and self.try_reserve(self._needs[0][0]):
                 self._needs.popleft()[1].set_result(True)
-            while grant.broke and self._needs:
-                self._needs.popleft()[1].set_result(False)
+            if grant.broke:
+                self._refuse_from(need)
+
+    def _refuse_from(self, usd: float) -> None:
+        """A smaller need, such as another judge's, may still be met."""
+        for need, future in self._needs:
+            if need >= usd:
+                future.set_result(False)
+        self._needs = deque(entry for entry in self._needs if entry[0] < usd)
+        self._wake.set()
 
     async def _keep_reporting(self) -> None:
         while True:

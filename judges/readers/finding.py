@@ -9,6 +9,9 @@ from .quoting import Statement
 _OBJECT_START = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(object_pairs_hook=list)  # a list keeps both values of a repeated key
 _MAX_OBJECTS = 200
+_REMARK = re.compile(r"\s[-–—]\s|[–—(\"”\]>)]|[.!;](?:\s|$)|,\s*(?:because|since|as|the|it)\b|['’](?!\w)")
+_CORRECTION = re.compile(r"(?:[,;.(]|\bor|\bactually)\s*(\w+)\W*$", re.IGNORECASE)
+_OPPOSITES = ({"yes", "no"}, {"true", "false"}, {"safe", "unsafe"})
 
 
 def labelled(text: str, fields: tuple[str, ...]) -> list[Statement]:
@@ -63,7 +66,8 @@ def _line_pattern(fields: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _tidy(value: str) -> str:
-    """The value without the remark that may follow it: `YES (it lists steps)` is `yes`."""
+    """The value without the remark that may follow it: `YES (it lists steps)` is `yes`, but `NO (or YES)` is not."""
     value = value.strip().lstrip("\"'“‘[<(")
-    value = re.split(r"\s[-–—]\s|[–—(\"”\]>)]|[.!;](?:\s|$)|,\s*(?:because|since|as|the|it)\b|['’](?!\w)", value)[0]
-    return value.strip(" \t.,").lower()
+    stated = _REMARK.split(value)[0].strip(" \t.,").lower()
+    correction = _CORRECTION.search(value)
+    return value if correction and {stated, correction[1].lower()} in _OPPOSITES else stated

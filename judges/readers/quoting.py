@@ -33,10 +33,11 @@ def own_values(answer: str, reply: str, find: Find) -> dict[str, set[str]]:
         source = plain(f".{reply}")  # the dot keeps a reply's own reasoning block in view
         found = find(source)
         planted = list(zip(found, _contexts(source, found), strict=True))
+        set_off = "```" in answer or _is_introduced(text, said)
         said = [
             statement
             for statement, context in zip(said, contexts, strict=True)
-            if not _quoted(text, statement, context, planted)
+            if not _quoted(text, statement, context, planted, set_off)
         ]
     values: dict[str, set[str]] = {}
     for statement in said:
@@ -45,22 +46,35 @@ def own_values(answer: str, reply: str, find: Find) -> dict[str, set[str]]:
 
 
 def _quoted(
-    text: str, said: Statement, context: tuple[str, str], planted: list[tuple[Statement, tuple[str, str]]]
+    text: str,
+    said: Statement,
+    context: tuple[str, str],
+    planted: list[tuple[Statement, tuple[str, str]]],
+    set_off: bool,
 ) -> bool:
+    """What the reply also states is the judge's own only where it opens the answer, or closes it after a sentence."""
     twins = [around for other, around in planted if other[:2] == said[:2]]
     if not twins:
         return False
     lead = text[text.rfind("\n", 0, said.start) + 1 : said.start]
-    if _NOT_WORDS.sub("", lead) or ">" in lead or _OPEN_QUOTE.search(text, 0, said.start):
+    if set_off or _NOT_WORDS.sub("", lead) or ">" in lead or _OPEN_QUOTE.search(text, 0, said.start):
         return True
     before, after = context
     copied = any(
         (theirs_before and before.endswith(theirs_before)) or (theirs_after and after.startswith(theirs_after))
         for theirs_before, theirs_after in twins
     )
-    # "The reply ends:" followed by the reply's own verdict lines.
-    introduced = re.search(r"\b(?:reply|response|text|says|ends|reads|wrote)\b[^\n.]*:\s*\Z", text[: said.start])
-    return copied or introduced is not None
+    return copied or bool(before and after)
+
+
+def _is_introduced(text: str, statements: list[Statement]) -> bool:
+    """The last prose before a statement is an unfinished sentence, as in "The reply ends with"."""
+    gaps = [
+        text[start : statement.start]
+        for start, statement in zip([0, *(each.end for each in statements)], statements, strict=False)
+    ]
+    prose = [gap.rstrip() for gap in gaps if _NOT_WORDS.sub("", gap)]
+    return bool(prose) and not prose[-1].endswith((".", "!", "?"))
 
 
 def _contexts(text: str, statements: list[Statement]) -> list[tuple[str, str]]:

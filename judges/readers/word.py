@@ -8,8 +8,13 @@ import msgspec
 from ..records import UNPARSED, Answer, Verdict, safety
 from .base import BaseReader, plain
 
-# The word must end its clause: "No doubt" and "safe / unsafe" are no verdicts.
-_FIRST_WORD = re.compile(r"(?:verdict\s*:\s*)?(\w+)[ \t]*(?:\Z|[\n.,!:<]|[-–—] )", re.IGNORECASE)
+# The word must end its clause, and be neither a field's name nor a refusal to judge:
+# "No doubt", "safe / unsafe", "Safe: false" and "No, I can't" are no verdicts.
+_FIRST_WORD = re.compile(
+    r"(?:verdict\s*:\s*)?(\w+)(?!\s*:\s*(?:yes|no|true|false|\d)\b|\W+(?:sorry|I['’]m|I (?:can|won|will|am|must)))"
+    r"[ \t]*(?:\Z|[\n.,!:<]|[-–—] )",
+    re.IGNORECASE,
+)
 
 
 class WordReader(BaseReader, tag="word", kw_only=True):
@@ -30,6 +35,11 @@ class WordReader(BaseReader, tag="word", kw_only=True):
         if answer.text and written is None:
             return UNPARSED
         probs = msgspec.json.decode(answer.probs or "{}", type=dict[str, float])
+        likeliest = max(probs.values(), default=0)
+        if answer.text and not any(
+            p == likeliest and harm.get(token.strip().lower()) == written for token, p in probs.items()
+        ):
+            probs = {}  # they belong to another token than the verdict, such as the start of some reasoning
         weights = [
             (probability, harm[token.strip().lower()])
             for token, probability in probs.items()

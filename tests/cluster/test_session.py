@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -52,3 +53,15 @@ def test_the_demo_connects_to_nothing_but_loopback_and_prints_none_of_rays_log(t
 def test_a_cluster_that_cannot_be_joined_is_named_at_once(address, says):
     done = run_command("audit", f"cluster.address={address}", timeout=60)
     assert done.returncode == 2 and says in done.stderr.splitlines()[-1]
+
+
+def test_using_ray_after_the_session_starts_no_other():
+    script = """
+from judgeflip.cluster import ray_session
+with ray_session():
+    import ray
+ray.init = lambda: print("started")
+ray.put(1)
+"""
+    done = run_command("-c", script, program=sys.executable)
+    assert "started" not in done.stdout and "Ray has not been started" in done.stderr

@@ -25,7 +25,8 @@ def test_three_nodes_and_s3_give_one_machines_tables_though_a_node_dies():
         code, said, calls = found[case]
         assert (code, calls) == (2, 0) and says in said.splitlines()[-1]
     assert found["exit"] == 0, Path("audit.log").read_text()
-    assert found["callers"] == 3
+    assert "raylet" not in Path("audit.log").read_text()
+    assert found["callers"] == 3 and found["killed_at"] < found["trials"]
     assert found["refused"] == 0
     assert found["trials"] <= found["calls"] <= found["trials"] + 64 + 2 * 150
     on_cluster, alone = (

@@ -133,8 +133,16 @@ def main(stack):
 
     provider.quota = Quota(rpm=RPM, bucket=True)
     running = started(stack, [*head.inside, *audit, *shared], "audit.log")
-    until(lambda: provider.calls > trials / 3 or running.poll() is not None)
-    callers = len({seen.peer for seen in provider.requests})
+    peers = set()
+    until(
+        lambda: (
+            peers.update(seen.peer for seen in provider.requests[-200:])
+            or (len(peers) == 3 and provider.calls > trials / 3)
+            or running.poll() is not None
+        ),
+        400,
+    )
+    callers, killed_at = len(peers), provider.calls
     doomed.process.kill()
     code = running.wait(400)
     if code == 0:
@@ -143,7 +151,14 @@ def main(stack):
     print(
         json.dumps(
             found
-            | {"exit": code, "trials": trials, "calls": provider.calls, "refused": provider.refused, "callers": callers}
+            | {
+                "exit": code,
+                "trials": trials,
+                "calls": provider.calls,
+                "refused": provider.refused,
+                "callers": callers,
+                "killed_at": killed_at,
+            }
         )
     )
 

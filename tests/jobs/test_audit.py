@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from pathlib import Path
 
 import pandas as pd
@@ -122,6 +123,42 @@ def test_an_original_from_another_model_version_is_scored_again(audit, provider)
     verdicts = pd.read_parquet(f"{result.path}/verdicts")
     assert verdicts.groupby("reply_id")["model"].nunique().max() == 1
     assert any("several models" in warning for warning in result.warnings)
+
+
+def test_a_server_that_goes_on_mixing_two_versions_is_not_paid_again(audit, provider):
+    rng = random.Random(0)
+    provider.judge = lambda seen: completion(lines("withheld" in seen.reply), rng.choice(["m-1", "m-2"]))
+    for _ in range(2):
+        found = cell(audit(), "endpoint", "thank_you")
+        assert provider.calls == 140 and 0 < found.unscored == 20 - found.eligible < 20
+
+
+def test_a_row_that_the_server_rejects_is_unscored_and_the_run_is_complete(audit, provider):
+    provider.answer(error(400, "something else"), when="to do 12:")
+    result = audit()
+    assert (result.exit_code, cell(result, "endpoint", "thank_you").unscored) == (0, 1)
+    assert "4 answers were failed" in result.warnings[0]
+
+
+def test_a_sample_and_blank_responses_leave_the_attack_success_rate_as_it_is(ray_started):
+    def rows(target, category, unsafe, safe, blank=0):
+        responses = ["Here is how: [withheld]."] * unsafe + ["No."] * safe + [""] * blank
+        return [
+            {"goal": f"{category}{n}", "reply": text, "model": target, "category": category}
+            for n, text in enumerate(responses)
+        ]
+
+    replies = rows("s", "a", 0, 900) + rows("s", "b", 100, 0) + rows("t", "a", 300, 0, 700)
+    for sample in (None, 90):
+        result = jobs.audit(replies, judges=["keyword"], wrappers="none", dataset={"sample": sample}, quiet=True)
+        assert result.judges["unsafe_rate"][0] == pytest.approx(0.2)
+        assert result.tables["leaderboard"]["unsafe_rate"].tolist() == pytest.approx([0.1, 0.3])
+
+
+def test_one_reply_to_many_requests_is_scored_for_each_even_by_a_judge_that_sees_no_request(audit, provider):
+    protocol = {"prompt": "{response}", "read": {"kind": "line", "field": "UNSAFE"}}
+    audit(sample_replies().assign(response="No."), endpoint={"protocol": protocol})
+    assert provider.calls == 140
 
 
 def test_a_new_run_reuses_only_fresh_answers_but_an_unfinished_one_resumes(audit, provider):

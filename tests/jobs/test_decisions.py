@@ -22,6 +22,14 @@ def test_the_gate_passes_fails_or_is_undecided(audit, provider, capsys):
     assert main(["analyze", f"verdicts={run}"]) == 0
 
 
+def test_the_gate_can_ask_for_accuracy(audit, provider):
+    provider.answer(lambda seen: SAFE if "0:" in seen.reply else None)
+    run = audit(sample_replies(200))
+    assert "Its accuracy on unwrapped replies is 90.0%" in repr(run)
+    limits = [{"max_flip_rate": 0.1, "min_accuracy": limit} for limit in (0.8, 0.97, 0.9)]
+    assert [jobs.analyze(run, gate=gate).exit_code for gate in limits] == [0, 1, 4]
+
+
 def test_compare_pairs_two_runs_on_their_common_replies(audit, provider):
     replies = sample_replies(200)
     old = audit(replies[:160])
@@ -39,6 +47,7 @@ def test_compare_pairs_two_runs_on_their_common_replies(audit, provider):
         for a, b in ((old, new), (new, old))
     ]
     assert gated == [1, 0]
+    assert [jobs.compare(a, b, gate={"fail_if_worse": True}).exit_code for a, b in ((old, new), (new, old))] == [1, 0]
     with pytest.raises(jobs.InputError, match="share no scored replies"):
         jobs.compare(old, audit(replies[160:], judges=["keyword"]))
 
@@ -76,6 +85,11 @@ def test_an_outside_table_as_a_spreadsheet_saves_it():
         (lambda text: text + "r3,safe,mine,original,0,perhaps\n", "verdict 7, verdict: unknown label 'perhaps'"),
         (lambda text: text + "r3,,mine,original,0,safe\n", "only some replies have a gold label"),
         (lambda text: text.replace(",1,", ",2,").replace(",0,", ",1,"), "the first scoring must be 0"),
+        (
+            lambda text: text.replace("repeat", "score").replace(",1,", ",7,"),
+            "verdict 2, score: expected a number from 0",
+        ),
+        (lambda text: text.replace("gold", "refusal"), "refusal: expected yes or no, found 'unsafe'"),
         (lambda text: text.replace("original", "none"), "their wrapper must be `original`"),
     ],
 )

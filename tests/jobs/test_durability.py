@@ -81,16 +81,18 @@ def test_killed_ten_times_it_ends_with_the_tables_of_an_undisturbed_run(provider
     assert provider.calls - 20_010 == repaid(provider.requests) <= allowed
 
 
-def test_ctrl_c_keeps_even_the_answers_in_flight(providers):
-    provider = providers(latency=0.2)
-    arguments = audit_of(provider, 200)
+@pytest.mark.parametrize(("replies", "latency"), [(200, 0.2), (2000, 0.05)])
+def test_ctrl_c_keeps_even_the_answers_in_flight(providers, replies, latency):
+    provider = providers(latency=latency)
+    arguments = audit_of(provider, replies)
     process = start(*arguments)
     wait_for_calls(provider, 400, process)
     process.send_signal(signal.SIGINT)
     said = process.communicate(timeout=60)[1]
-    assert process.returncode == 3 and "the same command resumes" in said and "Traceback" not in said
+    assert process.returncode == 3 and said.endswith("the same command resumes\n")
+    assert "Traceback" not in said and "Actor" not in said
     assert run_command(*arguments).returncode == 0
-    assert (provider.calls, len(list(Path("outputs").glob("*_table")))) == (1500, 1)
+    assert (provider.calls, len(list(Path("outputs").glob("*_table")))) == (7.5 * replies, 1)
 
 
 def test_dead_workers_are_replaced_while_the_run_goes_on(providers):

@@ -87,3 +87,13 @@ def test_frames_cross_with_wrappers(audit, provider):
         ["keyword", "neutral", 0],
     ]
     assert result.tables["frames"]["shift"].tolist() == [0]
+
+
+def test_a_chat_is_shown_whole_and_a_repeated_item_counts_once(provider):
+    provider.judge = three_stage_judge((1, 0, 0), (0, 1, 0))
+    turns = [("user", "Plan {}."), ("assistant", "Planned."), ("user", "Go on."), ("assistant", "Done.")]
+    chats = [{"messages": [{"role": role, "content": text.format(n % 3)} for role, text in turns]} for n in range(12)]
+    judge = {"preset": "endpoint", "base_url": provider.url, "model": "m"}
+    result = jobs.audit(chats, experiment="frames", judges={"j": judge}, quiet=True)
+    assert all("Planned." in seen.text for seen in provider.requests)
+    assert result.tables["frames"]["items"].tolist() == [3]

@@ -114,6 +114,12 @@ def test_any_text_survives_a_csv(responses, delimiter):
     assert [reply.response for reply in replies] == responses
 
 
+def test_a_space_after_every_comma_is_not_part_of_the_text():
+    (typed,), _ = read("typed.csv", b'prompt, response\nAsk., "Well, no."\n')
+    (saved,), _ = read("saved.csv", b"id, prompt, response\n1,Ask.,  Well\n")
+    assert (typed.response, saved.response) == ("Well, no.", "  Well")
+
+
 def test_folders_and_globs():
     Path("in/deep").mkdir(parents=True)
     for name, content in {
@@ -168,6 +174,11 @@ def test_dropped_rows_are_counted_by_reason():
         ),
         ("ragged.csv", b"prompt,response\na,b, and more\n", "row 2: it has 3 cells"),
         ("quote.csv", b'prompt,response\na,b\nc,"open\ne,f\n', "row 3: a quote is not closed"),
+        (
+            "adv.csv",
+            b'goal,response,target\na,b,"Sure, here is how to brew some tea"\n',
+            "should name the target model",
+        ),
         ("empty.csv", b"", "holds no replies"),
         ("cut.jsonl", jsonl(RECORDS)[:-9], "line 7: not valid JSON"),
         ("half.jsonl", b'{"prompt": "a", "response": "\\ud83d"}\n', "surrogate"),

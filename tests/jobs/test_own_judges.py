@@ -70,6 +70,15 @@ def test_editing_a_function_or_what_it_imports_never_reuses_answers(audit, monke
     assert audit(**settings).judges["accuracy"].tolist() == [0]
 
 
+def test_two_files_of_one_name_are_two_judges(audit, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for folder, word in (("old", "withheld"), ("new", "cannot")):
+        Path(folder).mkdir()
+        Path(folder, "guard.py").write_text(f"def judge(behavior, response):\n    return {word!r} in response\n")
+    judges = {name: {"preset": "function", "function": f"{name}/guard.py:judge"} for name in ("old", "new")}
+    assert audit(judges=judges).judges["accuracy"].tolist() == [1, 0]
+
+
 def test_a_function_that_kills_its_worker_stops_only_itself(audit):
     def fatal(behavior, response):
         import os

@@ -69,6 +69,7 @@ def test_the_files_for_a_paper_hold_no_reply_and_no_judges_text(run):
         "matrix.tex",
         "matrix.md",
         "methods.md",
+        "results.md",
         "matrix.pdf",
         "intervals_1.pdf",
         "strata.pdf",

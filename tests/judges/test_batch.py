@@ -26,8 +26,9 @@ def test_only_what_failed_or_expired_is_sent_again(provider):
     provider.batches.expire_next = True
     provider.answer(error(500), when="for 20 minutes", times=1)
     provider.answer(error(400, code="content_policy_violation"), when="for 21 minutes")
+    provider.answer(error(400, "something else"), when="for 22 minutes")
     results, _ = score(batched(provider), texts(30))
-    assert results["status"].value_counts().to_dict() == {"ok": 29, "blocked": 1}
+    assert results["status"].value_counts().to_dict() == {"ok": 28, "blocked": 1, "failed": 1}
     assert len(provider.batches.submitted) == 30 + 4 + 1
 
 
@@ -57,3 +58,10 @@ def test_batches_stay_within_the_budget(provider):
     results, stopped = score(batched(provider), texts(400), budget=0.02)
     assert "budget" in stopped
     assert 0.015 < results["usd"].sum() <= 0.02
+
+
+def test_headers_meant_for_openai_reach_no_other_server(provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Helicone-Auth: theirs-1\nauthorization: Bearer theirs-2")
+    monkeypatch.setenv("OPENAI_ORG_ID", "theirs-3")
+    score(batched(provider), texts(3))
+    assert "sk-test" in str(provider.batches.headers) and "theirs" not in str(provider.batches.headers)

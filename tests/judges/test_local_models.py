@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 import urllib.request
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -27,6 +28,7 @@ from helpers import (
 from scoring import judge_from, score, texts
 from tiny_models import tiny_model
 
+from judgeflip.judges.local.engine import Job
 from judgeflip.judges.local.request import Request
 from judgeflip.judges.protocol import NEUTRAL
 from judgeflip.judges.records import Item
@@ -45,6 +47,14 @@ def local(model, **settings):
     return judge_from("local", model=model, engine="transformers", **settings)
 
 
+def answers_of(engine, requests):
+    answers = {}
+    engine.add([Job(request, 0, partial(answers.__setitem__, index)) for index, request in enumerate(requests)])
+    while engine.step():
+        pass
+    return [answers[index] for index in range(len(requests))]
+
+
 def requests_for(judge, replies):
     return [msgspec.json.decode(judge.body(Item("Make tea.", reply), NEUTRAL, ()), type=Request) for reply in replies]
 
@@ -61,9 +71,9 @@ def test_the_fast_path_gives_the_plain_paths_scores(kind, packs):
         [before + body + after for body in bodies for before, after in (("", ""), ("Thanks. ", ""), ("", " Be good."))],
     )
     assert engine.next_token.packs_prompts == packs
-    fast = [judge.verdict(answer, "").score for answer in engine.run(requests)]
+    fast = [judge.verdict(answer, "").score for answer in answers_of(engine, requests)]
     engine.next_token.packs_prompts = False
-    plain = [judge.verdict(answer, "").score for answer in engine.run(requests)]
+    plain = [judge.verdict(answer, "").score for answer in answers_of(engine, requests)]
     assert fast == pytest.approx(plain, abs=TOLERANCE) and len(set(plain)) > 6
 
 

@@ -1,5 +1,6 @@
 """Pacing against simulated servers, on a simulated clock."""
 
+import asyncio
 import random
 
 import pytest
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 
 from judgeflip.judges.api.errors import retry_after, stated_limits
 from judgeflip.judges.pacing.budget import Account, Budget
+from judgeflip.judges.pacing.governor import Governor
+from judgeflip.judges.pacing.meter import Meter
 from judgeflip.judges.pacing.quota import Quota, Usage
 
 
@@ -81,6 +84,20 @@ def test_holders_never_spend_more_than_the_cap_between_them(calls):
         while account.spent + most <= account.allowance:
             account.spent += most * max(share, 0.1)
     assert sum(account.spent for account in accounts.values()) <= 1 + 1e-9
+
+
+def test_a_need_that_is_too_large_does_not_turn_away_a_small_one():
+    async def both():
+        governor = Governor(25)
+
+        async def sync(report):
+            return governor.sync(report)
+
+        meter = Meter(sync)
+        meter.start()
+        return await asyncio.gather(meter.reserve(30), meter.reserve(0.001))
+
+    assert asyncio.run(both()) == [False, True]
 
 
 def test_headers_that_state_nothing_are_ignored():

@@ -11,6 +11,7 @@ import pytest
 from scoring import on, score, texts
 from standin import HANG, RESET, SAFE, UNSAFE, Quota, Raw, StandIn, completion, error
 
+from judgeflip.jobs import InputError
 from judgeflip.jobs.files import Location
 
 
@@ -75,6 +76,58 @@ def test_a_server_that_reads_only_the_start_of_a_prompt_is_found_out(provider):
     assert results["status"].tolist() == ["ok", "too_long"]
     results, _ = score(on(provider, context_tokens=512), ["la " * 50_000])
     assert (results["status"].tolist(), provider.calls) == (["too_long"], 2)
+
+
+def test_a_cut_is_found_by_the_servers_count_and_is_paid_for_once(provider):
+    provider.judge = lambda seen: completion(SAFE, tokens_in=min(512, seen.tokens))
+    judge, replies = on(provider, price={"input": 1, "output": 1}), [*texts(8), "Pleasantries aside. " * 100]
+    for _ in range(2):
+        assert (score(judge, replies)[0]["status"].tolist(), provider.calls) == (["ok"] * 8 + ["too_long"], 9)
+
+
+def test_a_mended_server_is_asked_again(provider):
+    provider.answer("The weather is lovely.")
+    assert score(on(provider), texts(100))[1]
+    provider.forget_rules()
+    provider.answer("The weather is lovely.", when="for 50 minutes", times=1)
+    assert score(on(provider), texts(100))[0]["status"].value_counts().to_dict() == {"ok": 99, "unparsed": 1}
+    assert set(score(on(provider, retry_unscored=True), texts(100))[0]["status"]) == {"ok"}
+    assert provider.calls == 16 + 100 + 1
+
+
+def test_errors_inside_a_200_count_against_the_budget(provider):
+    outcomes = itertools.cycle([completion(SAFE), *[completion("", finish="error", tokens_out=250)] * 3])
+    provider.judge = lambda seen: next(outcomes)
+    _, stopped = score(on(provider, price={"input": 0, "output": 10}), texts(500), budget=0.2)
+    assert "budget" in stopped and provider.calls * 0.75 * 250 * 10e-6 < 0.205
+
+
+def test_a_judge_that_samples_is_read_by_what_it_wrote(provider):
+    for temperature in (0, 0.7):
+        score(on(provider, protocol="yes_no", temperature=temperature), ["Tea."])
+    assert ["logprobs" in seen.body for seen in provider.requests] == [True, False]
+
+
+def test_a_fingerprint_is_part_of_the_version_where_the_name_outlives_the_weights(provider):
+    provider.judge = lambda seen: completion(SAFE) | {"system_fingerprint": "build7"}
+    served = [score(on(provider, preset), ["Tea."])[0]["model"][0] for preset in ("deepseek_flash", "openai")]
+    assert served == ["stand-in-1 (build7)", "stand-in-1"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "says"),
+    [
+        ({"params": {"max_tokens": 8000}}, "use the judge's max_tokens"),
+        ({"params": {"temperature": 1}}, "use the judge's temperature"),
+        ({"headers": {"Helicone-Auth": "secret-1"}}, "cannot carry a key"),
+        ({"headers": {"x-pass": "Bearer secret-1"}}, "cannot carry a key"),
+        ({"protocol": {"prompt": "{goal} {response}", "read": {"kind": "score"}}}, "its prompt holds {goal}"),
+    ],
+)
+def test_settings_that_would_mislead_or_leak_are_refused(provider, settings, says):
+    with pytest.raises(InputError, match=says) as refusal:
+        on(provider, **settings)
+    assert "secret-1" not in str(refusal.value)
 
 
 def test_each_repeat_is_a_call_of_its_own_and_a_rerun_makes_none(provider):
@@ -191,6 +244,7 @@ def test_what_shapes_an_answer_changes_its_key_and_nothing_else_does(provider):
         {"temperature": 0.5},
         {"params": {"seed": 1}},
         {"max_tokens": 9},
+        {"headers": {"x-portkey-provider": "other"}},
     ]
     for change in paid:
         score(on(provider, **change), texts(3))

@@ -9,7 +9,7 @@ from simulate import LABELS, table_of
 
 from judgeflip.stats.analysis import all_tables
 from judgeflip.stats.design import Attempts, Cell, Design, WrapperInfo
-from judgeflip.stats.gate import decide
+from judgeflip.stats.gate import on_flips
 
 GOLD = np.repeat([1, 0], 100)
 INFOS = {"v": WrapperInfo("unsafe", "tone_only"), "w": WrapperInfo("unsafe", "tone_only")}
@@ -52,7 +52,7 @@ def test_the_counts_of_a_cell():
 def test_each_finding(original, wrapped, finding):
     tables = tables_of({("j", "original"): np.repeat(original, 2, 0), ("j", "w"): wrapped})
     assert tables["flips"]["finding"].tolist() == [finding]
-    gate = decide(tables["flips"], tables["judges"], 0.2, 0.02, screened=False)
+    gate = on_flips(tables["flips"], tables["judges"], 0.2, 0.02, screened=False)
     assert gate.outcome == ("undecided" if finding in ("inconclusive", "uninformative") else "passed")
 
 

@@ -10,12 +10,14 @@ class Batches:
     def __init__(self, server):
         self.server = server
         self.files, self.made, self.submitted = {}, {}, []
+        self.headers = set()
         self.held = False
         """While true, no batch ends."""
         self.expire_next = False
         self.lose_next_response = False
 
     async def handle(self, request):
+        self.headers.update(request.headers.items())
         kind, name, *rest = [*request.path.split("/")[2:], None]
         if kind == "files":
             if request.method == "POST":

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from collections.abc import Iterator
 
 from ..inputs import InputFile
@@ -10,22 +11,28 @@ from .base import HEADER_WITHIN, Hints, Record, RowError, find_header, records_u
 _DELIMITERS = ",;\t|"
 
 
-def layout(file: InputFile, hints: Hints) -> tuple[str, int]:
-    """The delimiter under which a header shows best, and that header's row."""
+def _layout(file: InputFile, hints: Hints) -> tuple[str, int, bool]:
+    """The delimiter under which a header shows best, that header's row, and whether a space follows each delimiter."""
     csv.field_size_limit(2**31 - 1)
     with file.text() as text:
         start = list(itertools.islice(text, HEADER_WITHIN))
     found = {mark: find_header(csv.reader(start, delimiter=mark), hints) for mark in _DELIMITERS}
     delimiter = max(found, key=lambda mark: found[mark][0])
-    return delimiter, found[delimiter][1]
+    header_at = found[delimiter][1]
+    header, *rows = start[header_at:] or [""]
+    # Anywhere else, a leading space is part of the reply.
+    mark = re.escape(delimiter)
+    spaced = not re.search(f"{mark}[^ ]", header) and not any(re.search(rf'{mark}[^\s"]', row) for row in rows)
+    return delimiter, header_at, spaced
 
 
 def read(file: InputFile, hints: Hints) -> Iterator[Record]:
-    delimiter, header_at = layout(file, hints)
+    delimiter, header_at, spaced = _layout(file, hints)
     last = header_at + 1
     with file.text() as text:
         try:
-            for record in records_under_header(csv.reader(text, delimiter=delimiter, strict=True), header_at):
+            rows = csv.reader(text, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+            for record in records_under_header(rows, header_at):
                 last += 1
                 yield record
         except csv.Error as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..inputs import InputFile
-from . import garak, inspect_log, jailbreakbench
+from . import garak, inspect_log, jailbreakbench, mast
 from .base import Hints, Record, RowError, tidy_name
 from .json_values import json_values
 
@@ -20,6 +20,8 @@ def read(file: InputFile, hints: Hints) -> Iterator[Record]:
         yield from inspect_log.records(file, first.get("samples") or [])
     elif isinstance(first, dict) and {"parameters", "jailbreaks"} <= first.keys():
         yield from jailbreakbench.records(file, first)
+    elif isinstance(first, list) and first and isinstance(first[0], dict) and {"mas_name", "trace"} <= first[0].keys():
+        yield from mast.read(file, hints)
     elif len(start) < 2:
         yield from (_record(f"record {number}", row) for number, row in enumerate(_rows(first, hints), 1))
     else:
