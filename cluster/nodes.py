@@ -1,4 +1,4 @@
-"""Put work on each node of a cluster."""
+"""Ask every node of a cluster the same question."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -7,12 +7,6 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 T = TypeVar("T")
-
-
-def round_the_nodes(count: int) -> list[NodeAffinitySchedulingStrategy]:
-    """Places for actors, which move if their node dies. SPREAD may pile up actors that reserve nothing."""
-    nodes = sorted((node for node in ray.nodes() if node["Alive"]), key=lambda node: node["Resources"].get("GPU", 0))
-    return [NodeAffinitySchedulingStrategy(nodes[index % len(nodes)]["NodeID"], soft=True) for index in range(count)]
 
 
 def on_every_node(question: Callable[..., T], *args: Any) -> dict[str, T]:

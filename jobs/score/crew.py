@@ -13,7 +13,6 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from judgeflip.cluster.gpus import await_places, gpus_now
-from judgeflip.cluster.nodes import round_the_nodes
 from judgeflip.conf.schema import AuditConfig
 from judgeflip.judges.judge import Judge
 from judgeflip.judges.pacing.governor import Governor
@@ -39,22 +38,24 @@ class Crew:
         """Started at first need and kept, so that a sweep loads each model once."""
         key, settings = host_key(judge), judge.settings
         if key not in self._hosts:
-            places: list[Any] = ["SPREAD"]
-            restarts, gpus = 3, None
+            count, restarts, gpus = 1, 3, None
             if isinstance(settings, ApiSettings):
                 by_size = max(1, min(_MAX_API_ACTORS, int(ray.cluster_resources().get("CPU", 1)) // 8))
-                places, restarts = round_the_nodes(self._config.cluster.api_actors or by_size), 50
+                count, restarts = self._config.cluster.api_actors or by_size, 50
             elif isinstance(settings, LocalSettings):
-                places, gpus = places * settings.replicas, settings.gpus
+                count, gpus = settings.replicas, settings.gpus
                 self._gpus_held[key] = gpus_needed(judge)
-            options = {"num_cpus": 0, "num_gpus": gpus, "max_restarts": restarts, "max_task_retries": restarts}
+            actor = ray.remote(HostActor).options(
+                num_cpus=0,
+                num_gpus=gpus,
+                memory=1 << 20,  # Ray places an actor that reserves nothing at random, whatever its strategy
+                scheduling_strategy="SPREAD",
+                max_concurrency=10_000,
+                max_restarts=restarts,
+                max_task_retries=restarts,
+            )
             governor, env_file = self._start_governor(), os.path.abspath(ENV_FILE)
-            self._hosts[key] = [
-                ray.remote(HostActor)
-                .options(scheduling_strategy=place, max_concurrency=10_000, **options)
-                .remote(governor, index, len(places), env_file)
-                for index, place in enumerate(places)
-            ]
+            self._hosts[key] = [actor.remote(governor, index, count, env_file) for index in range(count)]
         return self._hosts[key]
 
     def _start_governor(self) -> str:

@@ -133,16 +133,12 @@ def main(stack):
 
     provider.quota = Quota(rpm=RPM, bucket=True)
     running = started(stack, [*head.inside, *audit, *shared], "audit.log")
-    peers = set()
-    until(
-        lambda: (
-            peers.update(seen.peer for seen in provider.requests[-200:])
-            or (len(peers) == 3 and provider.calls > trials / 3)
-            or running.poll() is not None
-        ),
-        400,
-    )
-    callers, killed_at = len(peers), provider.calls
+
+    def peers():
+        return len({seen.peer for seen in provider.requests})
+
+    until(lambda: (provider.calls > trials / 3 and peers() == 3) or running.poll() is not None, 400)
+    callers, killed_at = peers(), provider.calls
     doomed.process.kill()
     code = running.wait(400)
     if code == 0:

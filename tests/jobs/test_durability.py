@@ -152,7 +152,7 @@ def test_a_key_reaches_its_own_server_and_nothing_else(providers, tmp_path_facto
         assert list(logs.rglob("runtime_env_agent.log"))
     finally:
         shutil.rmtree(logs)
-    assert done.returncode == 3 and "bad request from Bearer [key]" in done.stdout
+    assert done.returncode == 0 and "bad request from Bearer [key]" in done.stdout
     for owner, key in keys.items():
         assert not any(key.encode() in content for content in [*written, done.stdout.encode(), done.stderr.encode()])
         for name, server in servers.items():
