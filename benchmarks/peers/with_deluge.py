@@ -1,4 +1,4 @@
-"""lm-deluge with its limits lifted, no progress bar and no cache."""
+"""lm-deluge with its limits lifted, no progress bar and no cache. More in flight, or smaller lists, are slower."""
 
 import json
 import os
@@ -14,17 +14,11 @@ client = LLMClient(
     "m",
     max_requests_per_minute=10**9,
     max_tokens_per_minute=10**12,
-    max_concurrent_requests=int(os.environ.get("IN_FLIGHT", 256)),
+    max_concurrent_requests=256,
     temperature=0,
     max_new_tokens=256,
 )
 prompts = [json.loads(line) for line in Path("prompts.jsonl").read_text().splitlines()]
-results = []
-# It makes a task for every prompt at once, and runs faster in pieces than on one huge list.
-piece = int(os.environ.get("PIECE", 10_000))
-for start in range(0, len(prompts), piece):
-    results += client.process_prompts_sync(
-        prompts[start : start + piece], return_completions_only=True, show_progress=False
-    )
+results = client.process_prompts_sync(prompts, return_completions_only=True, show_progress=False)
 assert all(results)
 Path("results.json").write_text(json.dumps(results))
