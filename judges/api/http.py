@@ -181,7 +181,7 @@ class HttpBackend(Backend):
             self.stop(f"the provider asks for a wait of {failure.retry_after:.0f} s: {failure.message[:300]}")
             return None
         if action == "throttle":
-            self._lane.refuse(failure.retry_after)
+            self._lane.refuse(failure.retry_after, "token" in failure.message.lower())
         elif failure.retry_after:
             self._lane.pause(failure.retry_after)
         allowed = settings.max_attempts

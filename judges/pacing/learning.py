@@ -5,10 +5,12 @@ from collections import deque
 
 _PLATEAU_SECONDS = 12.0
 _MIN_RATE = 1 / 60
+_PROOF_SECONDS = 3.0
+_FIRST_STEP = 0.025
 
 
 class LearnedLimit:
-    """Bisects between what was delivered and what was refused, then creeps back up as TCP CUBIC does.
+    """Steps back from what was refused towards what was delivered, then creeps back up as TCP CUBIC does.
 
     Some 429s have nothing to do with our pace (a busy upstream host). Scattered ones never start a
     limit, and cannot cut one below half of where a clear refusal last put it.
@@ -22,6 +24,9 @@ class LearnedLimit:
         self._accepted = 0
         self._starved = 0
         self._recent: deque[tuple[float, int]] = deque()
+        self._first_guess = True
+        self._just_below = 0.0
+        self._step = _FIRST_STEP / 2
 
     def rate(self, now: float) -> float | None:
         """Requests a second, or None where the server has not objected."""
@@ -30,10 +35,14 @@ class LearnedLimit:
         # A slow quota gets longer, or its probes would be a large share of its requests.
         plateau = min(60.0, max(_PLATEAU_SECONDS, 60 / self._ceiling))
         progress = min(10.0, max(0.0, now - self._settled_at) / plateau - 1)
-        return self._ceiling * 0.985 * math.exp(0.02 * progress**3)
+        regained = max(0.0, self._just_below - self._ceiling) * min(1.0, progress + 1)
+        return (self._ceiling + regained) * 0.985 * math.exp(0.02 * progress**3)
 
     def accepted(self, count: int, now: float) -> None:
-        self._accepted += count
+        if self._ceiling and self._first_guess and now < self._settled_at:
+            self._ceiling += count  # a refusal comes back before the answers to what was sent ahead of it
+        else:
+            self._accepted += count
         self._recent.append((now, count))
         while self._recent[0][0] < now - 1:
             self._recent.popleft()
@@ -46,15 +55,20 @@ class LearnedLimit:
         last_second = max(1, sum(count for at, count in self._recent if at >= now - 1))
         refused_at = min(pace, 2 * last_second) if pace else last_second
         self._starved = self._starved + 1 if self._accepted < 3 else 0
+        self._first_guess = self._ceiling is None
         if self._ceiling is None:
             ceiling, self._floor = refused_at, refused_at / 2
         else:
             delivered = min(refused_at, self._accepted / (now - self._since))
-            ceiling = (refused_at + delivered) / 2
+            # A pace that held for a while was only just too high. Each quick refusal triples the step back.
+            self._step = _FIRST_STEP if now - self._settled_at > _PROOF_SECONDS else min(1.0, 3 * self._step)
+            ceiling = max((refused_at + delivered) / 2, refused_at * (1 - self._step))
             if self._starved >= 3:
                 ceiling = max(delivered, refused_at / 8)
                 self._floor = ceiling / 2
             elif self._accepted >= 50 or now - self._since > 10:
                 self._floor = min(self._floor, ceiling)
         self._ceiling = max(ceiling, self._floor, _MIN_RATE)
+        # A long step back may have been too long, so it is slowly retraced.
+        self._just_below = 0.0 if self._starved else refused_at * (1 - _FIRST_STEP)
         self._since, self._settled_at, self._accepted = now, now + pause, 0

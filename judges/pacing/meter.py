@@ -52,8 +52,9 @@ class Lane:
         self.usage.accepted += 1
         self._refusals = 0
 
-    def refuse(self, retry_after: float | None) -> None:
+    def refuse(self, retry_after: float | None, over_tokens: bool) -> None:
         self.usage.refused += 1
+        self.usage.over_tokens = over_tokens
         self._refusals += 1
         self.pause(retry_after or (1.0 if self._refusals >= _REFUSALS_IN_A_ROW else 0.0))
 

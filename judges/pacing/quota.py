@@ -1,5 +1,9 @@
 """The shared schedule of one account and model."""
 
+import math
+import statistics
+from collections import deque
+
 import msgspec
 
 from .learning import LearnedLimit
@@ -18,6 +22,8 @@ class Usage(msgspec.Struct):
     header_tpm: float | None = None
     accepted: int = 0
     refused: int = 0
+    over_tokens: bool = False
+    """A refusal said that the limit is on tokens."""
     pause: float = 0.0
     wants: list[int] = []
     """The tokens of each waiting request."""
@@ -38,17 +44,23 @@ class Quota:
         self._paused_until = 0.0
         self._request_clock = 0.0
         self._token_clock = 0.0
+        self._recent_costs: deque[int] = deque(maxlen=100)
+        self._usual_cost: float | None = None
+        """Once a learned limit is known to be on tokens, its unit is a request of this size."""
 
     def grant(self, usage: Usage, now: float) -> Turns:
         """Take in a report, and give evenly spaced turns to as many of its requests as fit soon."""
         self._take_in(usage, now)
         requests, tokens = self._request_rate(now), self._per_second("tpm")
+        if self._usual_cost and (learned := self._learned.rate(now)):
+            requests, tokens = self._per_second("rpm"), min(tokens or math.inf, learned * self._usual_cost)
         delays: list[float] = []
         for cost in usage.wants:
             turn = max(now, self._paused_until, self._request_clock, self._token_clock)
             if turn > now + _HORIZON_SECONDS and (delays or not usage.idle):
                 break
             delays.append(turn - now)
+            self._recent_costs.append(cost)
             if requests:
                 self._request_clock = max(self._request_clock, turn - _SLACK_SECONDS) + 1 / requests
             if tokens:
@@ -62,6 +74,10 @@ class Quota:
                 self._limits[name] = limit if "header" in name else min(limit, self._limits.get(name, limit))
         self._learned.accepted(usage.accepted, now)
         if usage.refused:
+            if not usage.over_tokens:
+                self._usual_cost = None
+            elif self._usual_cost is None and self._recent_costs:
+                self._usual_cost = statistics.fmean(self._recent_costs)
             self._learned.refused(now, usage.pause, usage.pause > 0, self._request_rate(now))
         if usage.pause:
             self._paused_until = max(self._paused_until, now + usage.pause)

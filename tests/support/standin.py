@@ -100,7 +100,8 @@ class Quota:
         self.last = now if self.bucket else math.floor(now)
         self.left = {name: min(n / 60, self.left[name] + refill * n / 60) for name, n in self.limits.items()}
         cost = {"requests": 1, "tokens": tokens}
-        if any(left < cost[name] for name, left in self.left.items()):
+        self.exceeded = next((name for name, left in self.left.items() if left < cost[name]), None)
+        if self.exceeded:
             return False
         self.left = {name: left - cost[name] for name, left in self.left.items()}
         return True
@@ -186,7 +187,9 @@ class StandIn:
         headers = self.quota.headers if self.quota else {}
         if self.quota and not self.quota.admits(seen.tokens + 8, seen.at):
             self.refused += 1
-            outcome = error(429, "slow down", {"Retry-After": "1"}, code="rate_limit_exceeded")
+            outcome = error(
+                429, f"too many {self.quota.exceeded} a minute", {"Retry-After": "1"}, code="rate_limit_exceeded"
+            )
         else:
             outcome = self.outcome(seen)
             slow = self.slow_share and zlib.crc32(b"%d" % next(self._count)) / 2**32 < self.slow_share
