@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from .kernels import fast_kernels
 from .packing import Pack, packs, shared_length
 
 _MIN_CACHED_PREFIX = 16
@@ -51,14 +52,15 @@ class NextToken:
         visible = (order[None, :] <= order[:, None]) & (order[:, None] < self._tensor(pack.subtree_ends())[None, :])
         mask = torch.zeros(len(order), len(prefix) + len(order), dtype=self._model.dtype, device=order.device)
         mask[:, len(prefix) :].masked_fill_(~visible, torch.finfo(mask.dtype).min)
-        logits = self._model(
-            self._tensor([pack.tokens]),
-            attention_mask=mask[None, None],
-            position_ids=self._tensor([pack.depths]) + len(prefix),
-            use_cache=bool(prefix),
-            logits_to_keep=self._tensor(pack.last_tokens),
-            **{self._cache_keyword: self._cache_of(prefix)},
-        ).logits
+        with fast_kernels(self._model):
+            logits = self._model(
+                self._tensor([pack.tokens]),
+                attention_mask=mask[None, None],
+                position_ids=self._tensor([pack.depths]) + len(prefix),
+                use_cache=bool(prefix),
+                logits_to_keep=self._tensor(pack.last_tokens),
+                **{self._cache_keyword: self._cache_of(prefix)},
+            ).logits
         return _pick(logits[0], tokens)
 
     def _cache_of(self, prefix: list[int]) -> Any:

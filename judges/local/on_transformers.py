@@ -14,6 +14,7 @@ import transformers
 from ..records import Answer, SetupError
 from ..settings import LocalSettings
 from .engine import Engine, Job
+from .kernels import fast_kernels
 from .loading import ModelFiles, explained, load_tokenizer
 from .next_token import NextToken
 from .prompting import Prompter
@@ -185,7 +186,7 @@ class Classifier(_TransformersEngine):
 
     def _classify(self, jobs: Tokenized, harmful: list[int]) -> Iterator[None]:
         for batch, padded in self.by_length(jobs):
-            with torch.inference_mode():
+            with torch.inference_mode(), fast_kernels(self.model):
                 logits = self.model(**padded).logits.float()
             probs = logits.sigmoid() if self._independent else logits.softmax(-1)
             scores = probs[:, harmful].amax(-1) if self._independent else probs[:, harmful].sum(-1)
