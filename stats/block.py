@@ -35,6 +35,7 @@ class Block:
 
     def __init__(self, table: pa.Table) -> None:
         self.table = table
+        self._filled = {name for name in table.column_names if table[name].null_count < table.num_rows}
         replies = pc.dictionary_encode(table["reply_key"].combine_chunks())
         reply = replies.indices.to_numpy()
         self.keys: Array = replies.dictionary.to_numpy()
@@ -85,7 +86,7 @@ class Block:
         self._labels_of[cell] = labels
 
     def has(self, column: str) -> bool:
-        return column in self.table.column_names and self.table[column].null_count < self.table.num_rows
+        return column in self._filled
 
     def numbers(self, column: str, cell: Cell, replies: Array | slice = slice(None)) -> Array:
         """A numeric column at the cell's first scorings; NaN where it is null or absent."""
@@ -142,7 +143,8 @@ class Block:
 
     def by_behavior(self, chosen: Array, weights: Array | None = None) -> Array:
         """For each behavior, the number of its `chosen` replies, or the sum of their weights."""
-        return np.bincount(self.behavior[chosen], None if weights is None else weights[chosen], self.behaviors)
+        at = np.flatnonzero(chosen)  # several times faster than indexing by a scattered mask
+        return np.bincount(self.behavior[at], None if weights is None else weights[at], self.behaviors)
 
     @cached_property
     def behaviors(self) -> int:

@@ -45,7 +45,7 @@ class Judges:
             self._any[original].update(eligible=count(eligible), flipped=count(flipped))
             weight, weights = block.weights(original)
             for cell, what, mask in chosen:
-                for (g, w), number in patterns(gold[mask], weight[mask]).items():
+                for (g, w), number in patterns(gold.compress(mask), weight.compress(mask)).items():
                     self._by_gold[cell][what, gold_names[g], weights[w]] += number
 
     def rows(self, originals: Originals, flips: Flips) -> list[dict[str, Any]]:

@@ -39,7 +39,7 @@ class Leaderboard:
             weight, weights = block.weights(cell)
             # One code for all of it is several times faster to count than a column for each.
             kind = group if len(weights) == 1 else group + weight.astype(np.int64) * groups
-            for (code,), number in patterns((kind * 4 + before * 2 + after)[counted]).items():
+            for (code,), number in patterns((kind * 4 + before * 2 + after).compress(counted)).items():
                 code, verdicts = divmod(code, 4)
                 w, code = divmod(code, groups)
                 code, g = divmod(code, len(golds))

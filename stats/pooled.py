@@ -48,7 +48,7 @@ class Pooled:
                 flips += pairs.flip
                 eligible += pairs.eligible
                 in_scope |= pairs.in_scope
-            self._kinds[key].update(patterns(flips[in_scope], eligible[in_scope]))
+            self._kinds[key].update(patterns(flips.compress(in_scope), eligible.compress(in_scope)))
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []
