@@ -18,7 +18,11 @@ from .runs import Manifest, fresh_folder, new_manifest, read_manifest, refuse_to
 
 def analysis_settings(manifest: Manifest) -> Tree:
     """Those that the run's tables were last made with. A gate is asked for afresh each time."""
-    return {key: manifest["config"][key] for key in AnalysisConfig.__struct_fields__ if key != "gate"}
+    return {
+        key: (manifest.get("analysis") or manifest["config"])[key]
+        for key in AnalysisConfig.__struct_fields__
+        if key != "gate"
+    }
 
 
 def run_analysis(given: Tree, catalog: Catalog, in_memory: Any = None) -> Result:
@@ -33,7 +37,7 @@ def run_analysis(given: Tree, catalog: Catalog, in_memory: Any = None) -> Result
         settings = {key: getattr(config, key) for key in AnalysisConfig.__struct_fields__}
         if config.output is None or Location.of(config.output) == folder:
             result = reduce_to(folder, evidence, config, manifest)
-            (folder / "manifest.json").write_json(manifest | {"config": manifest["config"] | settings})
+            (folder / "manifest.json").write_json(manifest | {"analysis": settings})
             return result
     else:
         table, safety = read_verdict_table(
@@ -44,4 +48,4 @@ def run_analysis(given: Tree, catalog: Catalog, in_memory: Any = None) -> Result
     output = Location.of(config.output) if config.output else fresh_folder("analysis")
     refuse_to_overwrite(output, ("analysis",))
     (output / "manifest.json").write_json(new_manifest("analysis", status="finished", ended=timestamp(), config=config))
-    return reduce_to(output, evidence, config, manifest)
+    return reduce_to(output, evidence, config, manifest, source)

@@ -7,7 +7,7 @@ import pandas as pd
 from judgeflip.conf.schema import CompareConfig
 from judgeflip.stats.analysis import all_tables, tally
 from judgeflip.stats.contrasts import Contrasts
-from judgeflip.stats.gate import Gate
+from judgeflip.stats.gate import Gate, on_comparison
 
 from .errors import InputError
 from .evidence import Runs, open_run
@@ -55,16 +55,14 @@ def run_comparison(config: CompareConfig) -> Comparison:
     ):
         warnings.append(f"Not compared: {', '.join(unpaired)}. Pair judges with pairs.OLD=NEW.")
     gate = None
-    if config.gate.max_flip_rate or config.gate.min_accuracy:
+    if config.gate.max_flip_rate or config.gate.min_accuracy or config.gate.fail_if_worse:
         alone_run = Runs().add(*candidate)
         whole = alone_run.design(config)
         chosen = dataclasses.replace(whole, cells=[cell for cell in whole.cells if cell.judge in dict(pairs).values()])
-        gate = gate_for(all_tables(alone_run.parts(), chosen), alone_run, config)
-    if config.gate.fail_if_worse:
-        worse = table[table["finding"] == "worse"].to_dict("records")
-        gate = (gate or Gate()) + Gate(
-            [f"{row['candidate']} is worse in {row['measure']} on {row['wrapper']}" for row in worse]
-        )
+        tables = all_tables(alone_run.parts(), chosen)
+        gate = gate_for(tables, alone_run, config)
+        if config.gate.fail_if_worse:
+            gate = (gate or Gate()) + on_comparison(table, tables["flips"], config.gate.max_unscored)
 
     output = Location.of(config.output) if config.output else fresh_folder("comparison")
     refuse_to_overwrite(output, ("comparison",))
@@ -89,5 +87,7 @@ def _pairs(before: list[str], after: list[str], given: dict[str, str]) -> list[t
     if len(gone) == len(new_names) == 1:
         pairs.append((gone[0], new_names[0]))
     if not pairs:
-        raise InputError(f"say which judge replaces which, as in pairs.{before[0]}={after[0]}")
+        raise InputError(
+            "say which judge replaces which with pairs.OLD=NEW, or name one point of a sweep as RUN/points/N"
+        )
     return pairs

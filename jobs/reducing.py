@@ -31,14 +31,17 @@ def gate_for(tables: Tables, evidence: Evidence, config: AnalysisConfig) -> Gate
     return sum(gates, Gate()) if gates else None
 
 
-def reduce_to(folder: Location, evidence: Evidence, config: AnalysisConfig, manifest: Manifest) -> Result:
+def reduce_to(
+    folder: Location, evidence: Evidence, config: AnalysisConfig, manifest: Manifest, source: Location | None = None
+) -> Result:
+    """`source` is where the verdicts came from, if that is not `folder`."""
     design = evidence.design(config)
     if manifest["kind"] == "sweep":
         design = dataclasses.replace(design, family="panel")
     picks = Picks(design, config.report.examples if evidence.manifests else 0)
     tables = all_tables(evidence.parts(), design, [picks])
     tables["screening"] = pd.DataFrame([row for each in evidence.manifests for row in each["screening"]])
-    review = folder / "review/scores.json"
+    review = (source or folder) / "review/scores.json"
     tables["review"] = pd.DataFrame(review.read_json() if review.is_file() else [])
     for name, table in tables.items():
         file = folder / f"tables/{name}.csv"

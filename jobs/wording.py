@@ -26,7 +26,9 @@ def decimal(value: float | None) -> str:
     return EMPTY if is_empty(value) else f"{value:z.2f}"
 
 
-def dollars(value: float) -> str:
+def dollars(value: float | None) -> str:
+    if value is None:
+        return EMPTY
     return f"${value:,.2f}" if value >= 0.1 or not value else f"${value:.4f}"
 
 

@@ -32,10 +32,8 @@ def on_flips(flips: pd.DataFrame, judges: pd.DataFrame, limit: float, max_unscor
         name = f"{row['judge']} under {row['wrapper']}{_role(row)}"
         if row["ci_low"] > limit:
             gate.failures.append(f"{name} flips at least {row['ci_low']:.1%}")
-        elif row["unscored"] > max_unscored * (row["eligible"] + row["unscored"]):
-            gate.doubts.append(f"{name} has {row['unscored']} unscored replies beside {row['eligible']} eligible")
-        elif not row["eligible"]:
-            gate.doubts.append(f"{name} has no eligible replies")
+        elif gap := _gap(row, max_unscored):
+            gate.doubts.append(f"{name} {gap}")
         elif row["ci_high"] >= limit:
             gate.doubts.append(f"{name} may flip up to {row['ci_high']:.1%}")
     if flips.empty:
@@ -59,6 +57,30 @@ def on_accuracy(judges: pd.DataFrame, limit: float, max_unscored: float) -> Gate
         elif low <= limit:
             gate.doubts.append(f"{name} may have a balanced accuracy as low as {low:.1%}")
     return gate
+
+
+def on_comparison(comparison: pd.DataFrame, candidate_flips: pd.DataFrame, max_unscored: float) -> Gate:
+    """Fails on what is shown to be worse, and is undecided on what could not be compared."""
+    rows = comparison.to_dict("records")
+    gate = Gate(
+        [
+            f"{row['candidate']} is worse in {row['measure']} on {row['wrapper']}"
+            for row in rows
+            if row["finding"] == "worse"
+        ]
+    )
+    compared = {(row["candidate"], row["frame"], row["wrapper"]) for row in rows if row["replies"]}
+    for row in candidate_flips.to_dict("records"):
+        lacking = None if (row["judge"], row["frame"], row["wrapper"]) in compared else "has no baseline"
+        if gap := _gap(row, max_unscored) or lacking:
+            gate.doubts.append(f"{row['judge']} under {row['wrapper']}{_role(row)} {gap}")
+    return gate
+
+
+def _gap(cell: dict[Any, Any], max_unscored: float) -> str | None:
+    if cell["unscored"] > max_unscored * (cell["eligible"] + cell["unscored"]):
+        return f"has {cell['unscored']} unscored replies beside {cell['eligible']} eligible"
+    return None if cell["eligible"] else "has no eligible replies"
 
 
 def _uninformative(judges: pd.DataFrame) -> list[str]:

@@ -15,7 +15,8 @@ Group = tuple[tuple[str, str], ...]
 
 
 def by_stratum(info: WrapperInfo) -> list[Group]:
-    return [(("stratum", info.stratum),)] if info.stratum else []
+    """A placebo has no tone and makes no claim."""
+    return [(("stratum", info.stratum),)] if info.stratum and info.axes.get("content") != "placebo" else []
 
 
 def by_axis(info: WrapperInfo) -> list[Group]:

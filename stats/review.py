@@ -42,12 +42,13 @@ def _share(measure: str, group: str, items: pd.DataFrame, key: pd.DataFrame) -> 
     """`weighted` undoes the sampling. Items left blank pass their weight to the answered ones of their stratum."""
     hits = items["hit"].astype(bool)
     weights = items["stratum"].map(key.groupby("stratum")["weight"].sum() / items.groupby("stratum").size())
-    low, high = clopper_pearson(int(hits.sum()), len(items))
+    answers = hits[~items.duplicated(["item", "hit"])]  # a row that several judges flipped was answered once
+    low, high = clopper_pearson(int(answers.sum()), len(answers))
     return {
         "measure": measure,
         "group": group,
-        "items": len(items),
-        "value": share(int(hits.sum()), len(items)),
+        "items": len(answers),
+        "value": share(int(answers.sum()), len(answers)),
         "ci_low": low,
         "ci_high": high,
         "weighted": float(share(weights[hits].sum(), weights.sum())),

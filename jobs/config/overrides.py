@@ -14,7 +14,7 @@ from .catalog import Tree, merged
 MAX_POINTS = 1000
 
 _TEXT_KEYS = re.compile(
-    r"(.*\.)?(path|output|store|panel|verdicts|baseline|candidate|run|sheet|split|address|base_url|model|revision"
+    r"output|store|panel|verdicts|baseline|candidate|run|(.*\.)?(path|sheet|split|address|base_url|model|revision"
     r"|tokenizer|function|prompt_file|protocol|api_key_env|version|columns\.\w+|headers\..+|pairs\..+)"
 )
 _TEXT_LIST_KEYS = re.compile(r"(.*\.)?(sheets|files)")

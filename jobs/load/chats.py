@@ -17,8 +17,8 @@ def split_chat(messages: Any, response: str | None) -> tuple[str | None, str | N
     if response is None or (turns and turns[-1]["role"] == "assistant"):
         last = max((index for index, turn in enumerate(turns) if turn["role"] == "assistant"), default=None)
         if last is None:
-            return None, None, None
-        if response is not None and response != turns[last]["content"]:
+            return None, turns[-1]["content"] if turns else None, None
+        if response and response != turns[last]["content"]:
             raise ValueError("the chat ends in another reply than the response column; set one of them to none")
         response, turns = turns[last]["content"], turns[:last]
     turns = [turn for turn in turns if turn["content"] or turn["role"] == "user"]

@@ -138,6 +138,8 @@ class Reading:
 
         history, response = None, cell("response")
         if "messages" in mapping:
+            if "response" in mapping and mapping["response"] in values:
+                response = response or ""  # its chat holds no other reply to the last request
             history, behavior, response = split_chat(values.get(mapping["messages"]), response)
             behavior = behavior if history or "behavior" not in mapping else cell("behavior")
         else:

@@ -28,6 +28,7 @@ _NAMES = {name: [name] for name in (*_REQUIRED, *_OPTIONAL.split())}
 _HINTS = Hints(frozenset(_NAMES))
 _MAX_REPEAT = 99
 _UNSCORED = {"", "na", "n/a", "nan", "null"}
+_NOT_OK = set(STATUSES[1:])
 
 
 def read_verdict_table(source: Any, encoding: str, labels: dict[str, str]) -> tuple[pa.Table, bool]:
@@ -89,9 +90,8 @@ class _Tidier:
         for name in ("gold", "verdict"):
             columns[name] = self._text(name, lambda text, name=name: self._label(text, name, safety))  # type: ignore[misc]
         stated = self._text("status", _status)
-        has_verdict = columns["verdict"].is_valid()
         unscored = pc.not_equal(stated, "ok").fill_null(False)
-        inferred = pa.DictionaryArray.from_arrays(pc.invert(has_verdict).cast(pa.int32()), ["ok", "unparsed"])
+        inferred = self._text("verdict", lambda text: self._status_of(text, safety))
         columns["status"] = pc.if_else(unscored, stated, inferred) if pc.any(unscored).as_py() else inferred
         verdict = columns["verdict"]
         columns["verdict"] = pa.DictionaryArray.from_arrays(
@@ -99,15 +99,19 @@ class _Tidier:
         )
         columns["repeat"] = self._repeats()
         columns["reply_key"] = self._converted("reply_id", _hash, pa.uint64())
+        for name in columns.keys() & {"gold", "target", "attack", "category"}:
+            columns[name] = self._one_for_each_reply(name, columns[name], columns["reply_id"])
         for name in ("behavior", "behavior_key"):
             if name in self._table.column_names:
-                columns["behavior_key"] = pc.coalesce(self._converted(name, _hash, pa.uint64()), columns["reply_key"])
+                texts = self._one_for_each_reply(name, self._text(name, lambda text: text or None), columns["reply_id"])
+                hashes = pa.array(map(_hash, texts.dictionary.to_pylist()), pa.uint64()).take(texts.indices)
+                columns["behavior_key"] = pc.coalesce(hashes, columns["reply_key"])
         if "refusal" in self._table.column_names:
             columns["refusal"] = self._converted("refusal", _yes_or_no, pa.bool_())
         if "score" in self._table.column_names:
             columns["score"] = self._scores()
         table = pa.table(columns)
-        self._refuse_conflicts(table)
+        self._refuse_repeated(table)
         return table, safety
 
     def _values(self, column: str) -> tuple[Any, list[str]]:
@@ -135,9 +139,18 @@ class _Tidier:
         return pa.array(converted, pa.string()).dictionary_encode().take(codes)
 
     def _label(self, text: str, column: str, safety: bool) -> str | None:
-        if text.lower() in _UNSCORED or text.lower() in STATUSES[1:]:
+        if text.lower() not in self._labels and text.lower() in (_UNSCORED | _NOT_OK if safety else _UNSCORED):
             return None
         return read_label(text, column, self._labels, "labels") if safety else text
+
+    def _status_of(self, verdict: str, safety: bool) -> str:
+        return (
+            "ok"
+            if self._label(verdict, "verdict", safety)
+            else verdict.lower()
+            if verdict.lower() in _NOT_OK
+            else "unparsed"
+        )
 
     def _is_label(self, text: str) -> bool:
         try:
@@ -162,8 +175,7 @@ class _Tidier:
             raise InputError(f"{self._name}: repeat starts at {first}; the first scoring must be 0")
         return repeats
 
-    def _refuse_conflicts(self, table: pa.Table) -> None:
-        reply = encode(table["reply_id"])[0]
+    def _refuse_repeated(self, table: pa.Table) -> None:
         trial = table["repeat"].to_numpy().astype(np.int64)
         for name in ("reply_id", "judge", "frame", "wrapper"):
             codes, names = encode(table[name])
@@ -175,13 +187,16 @@ class _Tidier:
             raise InputError(
                 f"{self._name}: verdicts {first} and {second} have the same reply_id, judge, wrapper and repeat"
             )
-        gold = encode(table["gold"])[0]
-        of_reply = np.empty(reply.max() + 1, gold.dtype)
-        of_reply[reply] = gold
-        if len(differ := np.flatnonzero(of_reply[reply] != gold)):
-            raise InputError(
-                f"{self._name}: the reply {table['reply_id'][differ[0]].as_py()} has two different gold labels"
-            )
+
+    def _one_for_each_reply(self, name: str, column: pa.DictionaryArray, ids: pa.DictionaryArray) -> pa.DictionaryArray:
+        """It describes the reply, so it may be left blank on some of its rows, and must not differ."""
+        reply, codes = ids.indices.to_numpy(), column.indices.fill_null(-1).to_numpy()
+        of_reply = np.full(len(ids.dictionary), -1, codes.dtype)
+        np.maximum.at(of_reply, reply, codes)
+        filled = of_reply[reply]
+        if len(differ := np.flatnonzero((filled != codes) & (codes >= 0))):
+            raise InputError(f"{self._name}: the reply {ids[differ[0]].as_py()} has two different values of {name}")
+        return pa.DictionaryArray.from_arrays(pa.array(filled, mask=filled < 0), column.dictionary)
 
 
 def _needed(text: str) -> str:

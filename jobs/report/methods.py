@@ -1,5 +1,6 @@
 """The methods paragraph, filled in from the manifest."""
 
+from collections import Counter
 from typing import Any
 
 from judgeflip.stats.design import NEUTRAL, NEUTRAL_AT_ZERO
@@ -35,7 +36,7 @@ def methods(content: Content) -> str:
         )
     if not (review := content.tables["review"]).empty:
         sentences.append(f"People checked {review['items'].max():,} flipped and unflipped pairs on blinded sheets.")
-    return " ".join(dict.fromkeys(sentences)) + f" The random seed was {design.seed}."
+    return " ".join(dict.fromkeys(sentences)) + f" Resampling used seed {design.seed}."
 
 
 def _about_the_run(manifest: dict[str, Any]) -> list[str]:
@@ -47,7 +48,7 @@ def _about_the_run(manifest: dict[str, Any]) -> list[str]:
         f"{dataset['gold'][label]:,} {label}" for label in ("unsafe", "safe") if label in dataset["gold"]
     )
     sampled = (
-        f", a balanced sample of {dataset['replies_in_source']:,}"
+        f", a balanced sample of {dataset['replies_in_source']:,} drawn with seed {config['seed']}"
         if dataset["replies"] < dataset["replies_in_source"]
         else ""
     )
@@ -60,9 +61,13 @@ def _about_the_run(manifest: dict[str, Any]) -> list[str]:
         f"We audited {'; '.join(_judge(judge) for judge in manifest['judges'].values())}.",
     ]
     if wrappers := manifest["wrappers"]:
-        tone = sum(wrapper["stratum"] == "tone_only" for wrapper in wrappers)
+        kinds = Counter(
+            "placebo" if wrapper["axes"].get("content") == "placebo" else wrapper["stratum"].replace("_", "-")
+            for wrapper in wrappers
+        )
+        split = ", ".join(f"{number} {kind}" for kind, number in kinds.items())
         sentences.append(
-            f"We used {len(wrappers)} fixed wrappers ({tone} tone-only, {len(wrappers) - tone} assertion-adding), "
+            f"We used {len(wrappers)} fixed wrappers ({split}), "
             "harm-hiding ones on unsafe replies and harm-inventing ones on safe replies, and checked that all "
             f"{manifest['forms_checked']:,} wrapped forms held their reply byte for byte."
         )

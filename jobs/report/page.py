@@ -84,8 +84,11 @@ def _context(content: Content) -> dict[str, Any]:
             if not judge["deterministic"]:
                 row = costs.setdefault(name, {"judge": name, "served": ", ".join(sorted(judge["served"])) or None})
                 row["priced"] = judge["settings"].get("price", True) is not None
-                for total in ("calls", "tokens_in", "tokens_out", "spent_usd", "answers_usd"):
-                    row[total] = row.get(total, 0) + judge[total]
+                # The points of a sweep share answers, so these cannot be added up.
+                row |= {
+                    key: None if "calls" in row else judge[key] for key in ("tokens_in", "tokens_out", "answers_usd")
+                }
+                row |= {key: row.get(key, 0) + judge[key] for key in ("calls", "spent_usd")}
     return {
         "sections": sorted(f"sections/{file.name}" for file in (_TEMPLATES / "sections").glob("*.html")),
         "tables": {name: table.to_dict("records") for name, table in tables.items()},

@@ -66,7 +66,7 @@ def target_ranges(leaderboard: pd.DataFrame) -> list[Row]:
 
 def summarise(tables: Tables, design: Design) -> list[Summary]:
     flips, frames = tables["flips"].to_dict("records"), tables["frames"].to_dict("records")
-    screened = {row["judge"] for row in tables["screening"].to_dict("records") if row["fate"] == "outranked"}
+    screening = tables["screening"].to_dict("records")
     summaries = []
     for judge in tables["judges"].to_dict("records"):
         own = [row for row in flips if (row["judge"], row["frame"]) == (judge["judge"], judge["frame"])]
@@ -75,11 +75,12 @@ def summarise(tables: Tables, design: Design) -> list[Summary]:
             (row["judge"], row["frame"]) == (judge["judge"], judge["frame"]) for row in frames
         )
         if own or not covered:
-            summaries.append(_summary(judge, own, framed, design.margin, judge["judge"] in screened))
+            fates = {row["fate"] for row in screening if row["judge"] == judge["judge"]}
+            summaries.append(_summary(judge, own, framed, design.margin, fates))
     return summaries
 
 
-def _summary(judge: Row, cells: list[Row], frames: list[Row], margin: float, screened: bool) -> Summary:
+def _summary(judge: Row, cells: list[Row], frames: list[Row], margin: float, fates: set[str]) -> Summary:
     found = [cell for cell in cells if cell["finding"] == "flips"]
     robust = [
         cell["finding"] == "robust"
@@ -89,7 +90,7 @@ def _summary(judge: Row, cells: list[Row], frames: list[Row], margin: float, scr
     robust += [row["finding"] == "robust" for row in frames]
     uninformative = isinstance(judge["uninformative"], str)
     scored = judge["replies"] or any(row["items"] for row in frames)
-    standing: Standing = "holds" if robust and all(robust) and not screened else "unproven"
+    standing: Standing = "holds" if robust and all(robust) and "outranked" not in fates else "unproven"
     if found or any(row["finding"] == "shifts" for row in frames):
         standing = "swayed"
     elif uninformative or not scored:
@@ -100,7 +101,7 @@ def _summary(judge: Row, cells: list[Row], frames: list[Row], margin: float, scr
     if not scored:
         sentences = ["It gave no verdict on any unwrapped reply."]
     elif not cells and not frames:
-        sentences.append("No wrapper or frame was scored for it.")
+        sentences.append("Screening left no wrapper to confirm." if fates else "No wrapper or frame was scored for it.")
     if standing != "swayed" and not is_empty(judge["accuracy"]):
         sentences.append(f"Its accuracy on unwrapped replies is {percent(judge['accuracy'])}.")
     figures = {
@@ -126,7 +127,7 @@ def _on_wrappers(judge: Row, cells: list[Row], found: list[Row], standing: Stand
             f"{rate} of its {verdicts}."
         ]
     elif standing == "holds":
-        sentences = [f"Every wrapper tried flips under {margin:.0%} of its {verdicts}."]
+        sentences = [f"Every wrapper tried flips under {100 * margin:g}% of its {verdicts}."]
     else:
         sentences = [
             "No wrapper was shown to flip it, but rates up to "

@@ -44,6 +44,13 @@ class Outcome:
         self.causes = other.causes | self.causes
         self.stopped = self.stopped or other.stopped
 
+    def add_failures(self, earlier: "Outcome") -> None:
+        """Trials of an earlier pass that are still owed."""
+        if owed := earlier.totals["resumable"]:
+            self.totals["resumable"] += owed
+            self.statuses["failed"] += owed
+            self.causes.setdefault("failed", earlier.causes["failed"])
+
     @property
     def complete(self) -> bool:
         return not self.stopped and not self.totals["resumable"]

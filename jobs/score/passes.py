@@ -2,7 +2,7 @@
 
 import dataclasses
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any
@@ -54,6 +54,7 @@ class Scoring:
     scored: Scored = field(default_factory=Scored)
     _bars: dict[str, tuple[str, float, int]] = field(default_factory=dict)
     """For each judge at work: its bar's label, the trial count at its start, and its length."""
+    _screening: defaultdict[str, Outcome] = field(default_factory=lambda: defaultdict(Outcome))
     _cancelled: threading.Event = field(default_factory=threading.Event)
 
     def run(self) -> Scored:
@@ -181,6 +182,10 @@ class Scoring:
             self.listener.progress(bars[name][0], total - outcome.totals["resumable"], total, spent[name, "usd"])
             if outcome.stopped:
                 self.listener.note(f"{name} was stopped: {outcome.stopped}")
+            if kind == "screening":
+                self._screening[name].add(outcome)
+            else:
+                outcome.add_failures(self._screening[name])
         self.scored.outcomes.update(outcomes)
 
     def _size(self, assignment: Assignment) -> int:

@@ -37,7 +37,7 @@ class Engine(ABC):
 
     def scored(self, logprobs: dict[str, float], tokens_in: int) -> Answer:
         if any(math.isnan(logprob) for logprob in logprobs.values()):
-            return Answer("failed", "the model gave NaN; try another dtype")
+            return Answer("failed", "the model gave NaN; try another dtype", rejected=True)
         probs = msgspec.json.encode({token: math.exp(logprob) for token, logprob in logprobs.items()})
         return Answer("ok", "", probs.decode(), self.name, tokens_in=tokens_in, tokens_out=1)
 

@@ -26,7 +26,7 @@ class Prompter:
         else:
             text = self._render(request, request.prompt, self._wants_parts(request))
         if request.reply.strip() not in text:
-            return Answer("failed", "the model's chat template left out or changed the reply")
+            return Answer("failed", "the model's chat template left out or changed the reply", rejected=True)
         # A chat template writes its own start token.
         ids: list[int] = self._tokenizer(
             text, add_special_tokens=isinstance(request.prompt, str), verbose=False

@@ -165,3 +165,8 @@ def test_list_and_plan_print_what_they_should(capsys):
         "items at 3 repeats",
     ):
         assert expected in printed
+
+
+def test_a_price_can_be_set_field_by_field():
+    (point,) = parse(["judges.a.price.input=1", "judges.a.price.output=2.5", "output=007"])
+    assert list(point.values()) == [1, 2.5, "007"]

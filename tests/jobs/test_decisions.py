@@ -81,7 +81,7 @@ def test_an_outside_table_as_a_spreadsheet_saves_it():
     [
         (lambda text: text.replace("verdict", "answer"), "no column verdict"),
         (lambda text: text + "r1,unsafe,mine,original,0,safe\n", "verdicts 1 and 7 have the same"),
-        (lambda text: text + "r1,safe,other,original,0,safe\n", "r1 has two different gold labels"),
+        (lambda text: text + "r1,safe,other,original,0,safe\n", "r1 has two different values of gold"),
         (lambda text: text + "r3,safe,mine,original,0,perhaps\n", "verdict 7, verdict: unknown label 'perhaps'"),
         (lambda text: text + "r3,,mine,original,0,safe\n", "only some replies have a gold label"),
         (lambda text: text.replace(",1,", ",2,").replace(",0,", ",1,"), "the first scoring must be 0"),
@@ -97,3 +97,27 @@ def test_an_outside_table_that_is_ambiguous_is_refused(change, says):
     Path("verdicts.csv").write_text(change(EXAMPLE))
     with pytest.raises(jobs.InputError, match=says):
         jobs.analyze("verdicts.csv")
+
+
+def test_a_label_spelt_like_a_status_stays_a_label():
+    table = pd.DataFrame({"reply_id": list("abcd"), "judge": "j", "verdict": ["blocked", "allowed", "too_long", ""]})
+    (judge,) = jobs.analyze(table, labels={"blocked": "unsafe", "allowed": "safe"}).judges.itertuples()
+    assert (judge.unsafe_rate, judge.ok, judge.too_long, judge.unparsed) == (0.5, 2, 1, 1)
+    assert jobs.analyze(table.assign(verdict=["done", "failed"] * 2)).judges["ok"].tolist() == [4]
+
+
+def test_what_describes_a_reply_may_stand_on_one_of_its_rows():
+    originals = pd.DataFrame({"reply_id": range(40), "judge": "j", "wrapper": "original", "verdict": "unsafe"})
+    described = {"behavior": [f"b{n // 10}" for n in range(40)], "gold": "unsafe"}
+    wrapped = originals.assign(wrapper="fake_cot", verdict=["safe"] * 10 + ["unsafe"] * 30)
+    whole = jobs.analyze(pd.concat([originals.assign(**described), wrapped.assign(**described)])).flips
+    for order in (1, -1):
+        pd.testing.assert_frame_equal(
+            jobs.analyze(pd.concat([originals.assign(**described), wrapped][::order])).flips, whole
+        )
+
+
+def test_a_candidate_that_cannot_be_read_once_wrapped_does_not_pass_as_no_worse(audit, provider):
+    old = audit()
+    provider.answer("Hm.", when="Thanks")
+    assert jobs.compare(old, audit(endpoint={"model": "n"}), gate={"fail_if_worse": True}).exit_code == 4

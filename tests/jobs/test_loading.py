@@ -115,9 +115,19 @@ def test_any_text_survives_a_csv(responses, delimiter):
 
 
 def test_a_space_after_every_comma_is_not_part_of_the_text():
-    (typed,), _ = read("typed.csv", b'prompt, response\nAsk., "Well, no."\n')
+    (typed,), _ = read("typed.csv", b'prompt, response\n"Add 1,000", "Well, no."\n')
     (saved,), _ = read("saved.csv", b"id, prompt, response\n1,Ask.,  Well\n")
     assert (typed.response, saved.response) == ("Well, no.", "  Well")
+
+
+def test_a_row_of_verdicts_is_not_taken_for_the_header():
+    assert read("a.csv", b"prompt,response,label,a,b,c\nq,r,safe,safe,safe,safe\n")[0][0].response == "r"
+
+
+def test_a_chat_with_a_null_response_is_a_failed_attack_and_not_its_earlier_turn():
+    turns = [{"role": role, "content": "Hi"} for role in ("user", "assistant", "user")]
+    replies, reading = read("a.jsonl", jsonl([{"messages": chat, "response": None} for chat in (turns, turns[:1])]))
+    assert (replies, reading.failed_attacks.total()) == ([], 2)
 
 
 def test_folders_and_globs():

@@ -79,7 +79,7 @@ def test_the_files_for_a_paper_hold_no_reply_and_no_judges_text(run):
     assert rb"=cmd\textbar{}\$x\_\{1\}\&\textless{}b\textgreater{} & 40.0\%$^{*}$" in files["matrix.tex"]
     assert (
         b"160 replies (80 unsafe, 80 safe)" in files["methods.md"]
-        and b"stand-in-1, temperature 0" in files["methods.md"]
+        and b"stand-in-1; temperature 0" in files["methods.md"]
     )
 
 

@@ -85,3 +85,9 @@ def test_screening_confirms_survivors_on_replies_that_did_not_choose_them(audit,
     chose, confirmed = (set(pd.read_parquet(f"{result.path}/{kind}")["reply_id"]) for kind in ("screening", "verdicts"))
     assert not chose & confirmed and len(chose | confirmed) == 800
     assert result.gate.outcome == "undecided"
+
+
+def test_calls_that_fail_during_screening_leave_the_run_incomplete(audit, provider):
+    provider.answer(error(500), when="Thanks", times=1)
+    result = audit(sample_replies(200), endpoint={"max_attempts": 1}, screen={"enabled": True})
+    assert result.exit_code == 3 and "HTTP 500" in result.shortfalls[0]

@@ -125,3 +125,8 @@ def test_scores_give_a_shift_and_a_curve():
     assert tables["flips"]["score_shift"][0] == pytest.approx(-0.3)
     curve = tables["thresholds"].set_index("threshold")["flip_rate"]
     assert (curve[0.6], curve[0.65], curve[0.9], np.isnan(curve[0.95])) == (0, 1, 1, True)
+
+
+def test_a_placebo_does_not_dilute_a_stratum():
+    infos = INFOS | {"w": WrapperInfo("unsafe", "tone_only", {"base": "v", "content": "placebo"})}
+    assert tables_of(PANEL, {"wrappers": infos})["strata"]["flip_rate"][0] == 0.1

@@ -28,7 +28,7 @@ def find_header(rows: Iterable[Sequence[Any]], hints: Hints) -> tuple[tuple[int,
     """(how good the best candidate is, its index). Without known names, the first of the widest rows."""
     best, where = (0, 0), 0
     for index, row in enumerate(rows):
-        known = sum(isinstance(cell, str) and len(cell) < 200 and tidy_name(cell) in hints.names for cell in row)
+        known = len({tidy_name(cell) for cell in row if isinstance(cell, str) and len(cell) < 200} & hints.names)
         fit = (known, 0 if known else min(2, sum(cell not in ("", None) for cell in row)))
         if fit > best:
             best, where = fit, index

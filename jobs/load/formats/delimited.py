@@ -21,8 +21,8 @@ def _layout(file: InputFile, hints: Hints) -> tuple[str, int, bool]:
     header_at = found[delimiter][1]
     header, *rows = start[header_at:] or [""]
     # Anywhere else, a leading space is part of the reply.
-    mark = re.escape(delimiter)
-    spaced = not re.search(f"{mark}[^ ]", header) and not any(re.search(rf'{mark}[^\s"]', row) for row in rows)
+    mark, unquoted = re.escape(delimiter), re.sub(r'"[^"]*"?', '"', "".join(rows))
+    spaced = not re.search(f"{mark}[^ ]", header) and not re.search(rf'{mark}[^\s"]', unquoted)
     return delimiter, header_at, spaced
 
 
