@@ -17,14 +17,14 @@ from judgeflip.stats.analysis import all_tables
 from judgeflip.stats.design import Cell
 
 IN_PROCESS = """
-import time, pandas
+import timeit, pandas
 from judgeflip.conf.schema import AnalysisConfig
 from judgeflip.jobs.evidence import Runs, open_run
 from judgeflip.stats.analysis import all_tables
-start = time.perf_counter()
-run = Runs().add(*open_run("run"))
-all_tables(run.parts(), run.design(AnalysisConfig()))
-print(time.perf_counter() - start)
+def work():
+    run = Runs().add(*open_run("run"))
+    all_tables(run.parts(), run.design(AnalysisConfig()))
+print(min(timeit.repeat(work, "gc.enable()", number=1, repeat=3)))
 """
 
 
@@ -37,7 +37,7 @@ def seconds_of(work):
 def ten_million():
     write_replies("replies.parquet", 910_000, 60, per_behavior=9)
     judgeflip("audit", "dataset.path=replies.parquet", "output=run")
-    reading = min(seconds_of(lambda: pq.read_table("run/verdicts", columns=COLUMNS)) for _ in range(2))
+    reading = min(seconds_of(lambda: pq.read_table("run/verdicts", columns=COLUMNS)) for _ in range(3))
     peak = timed(sys.executable, "-c", IN_PROCESS).peak_mb
     seconds = float(Path("command.log").read_text())
     verdicts = pq.read_table("run/verdicts", columns=["repeat"]).num_rows
