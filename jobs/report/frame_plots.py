@@ -78,13 +78,13 @@ def _split(frames: pd.DataFrame, names: list[str]) -> Plot:
             )
     # A part below zero is drawn backwards under its bar, not clipped.
     for index, (_, start, size, _, _) in enumerate(parts[1:]):
-        if (size < 0).any():
+        if (below := size < 0).any():
             label = ("anomaly: noisier at temperature 0", "effect below noise")[index]
             axes.barh(
-                frames.index + 0.36,
-                size.clip(upper=0),
+                frames.index[below] + 0.36,
+                size[below],
                 0.16,
-                start,
+                start[below],
                 fill=False,
                 hatch=("xxxx", "////")[index],
                 edgecolor=BLUE,

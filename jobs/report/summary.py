@@ -106,7 +106,7 @@ def _summary(judge: Row, cells: list[Row], frames: list[Row], margin: float, fat
         sentences.append(f"Its accuracy on unwrapped replies is {percent(judge['accuracy'])}.")
     figures = {
         "Bound on all wrappers at once": judge["flip_budget_high"],
-        "Noise floor": judge["noise_floor"],
+        "Noise floor": (frames[0] if frames and not cells else judge)["noise_floor"],
         "Accuracy": judge["accuracy"],
     }
     shown = [(name, percent(value)) for name, value in figures.items() if not is_empty(value)]
