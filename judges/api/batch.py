@@ -17,6 +17,7 @@ from . import account
 from .dialects import NotAnAnswer, dialect_for
 from .errors import classify
 from .http import OUT_OF_BUDGET
+from .tokens import TokenCounts
 
 _MAX_REQUESTS = 50_000
 _MAX_BYTES = 180_000_000
@@ -42,6 +43,7 @@ class BatchBackend(Backend):
             timeout=settings.timeout,
         )
         self._collecting: dict[str, asyncio.Task[Collected]] = {}
+        self._tokens = TokenCounts(settings)
         self._open = 0
         self._one_ended = asyncio.Event()
 
@@ -197,7 +199,7 @@ class BatchBackend(Backend):
             response = row.get("response") or {"status_code": 500, "body": {"error": row.get("error")}}
             body = msgspec.json.encode(response.get("body"))
             try:
-                answer = account.complete(self._settings, b"", self._dialect.decode(body))
+                answer = self._tokens.check(b"", account.complete(self._settings, b"", self._dialect.decode(body)))
             except (NotAnAnswer, msgspec.DecodeError):
                 failure = classify(self._settings, response["status_code"], body, {})
                 answer = failure.as_answer()

@@ -65,3 +65,8 @@ def test_headers_meant_for_openai_reach_no_other_server(provider, monkeypatch):
     monkeypatch.setenv("OPENAI_ORG_ID", "theirs-3")
     score(batched(provider), texts(3))
     assert "sk-test" in str(provider.batches.headers) and "theirs" not in str(provider.batches.headers)
+
+
+def test_a_batched_prompt_that_fills_the_stated_context_is_too_long(provider):
+    judge = on(provider, "openai", batch=True, batch_poll=0.02, context_tokens=1000)
+    assert score(judge, ["Tea.", "Tea. " * 1000])[0]["status"].tolist() == ["ok", "too_long"]
