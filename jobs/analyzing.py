@@ -18,11 +18,8 @@ from .runs import Manifest, fresh_folder, new_manifest, read_manifest, refuse_to
 
 def analysis_settings(manifest: Manifest) -> Tree:
     """Those that the run's tables were last made with. A gate is asked for afresh each time."""
-    return {
-        key: (manifest.get("analysis") or manifest["config"])[key]
-        for key in AnalysisConfig.__struct_fields__
-        if key != "gate"
-    }
+    last = manifest.get("analysis") or manifest["config"]
+    return {key: last[key] for key in AnalysisConfig.__struct_fields__ if key != "gate"}
 
 
 def run_analysis(given: Tree, catalog: Catalog, in_memory: Any = None) -> Result:

@@ -45,20 +45,15 @@ def run_comparison(config: CompareConfig) -> Comparison:
     warnings = []
     if alone := sorted({cell.wrapper for cell in design.wrapped} - set(table["wrapper"])):
         warnings.append(f"Not compared, as only one run has them with that text: {', '.join(alone)}.")
-    if not config.pairs and (
-        unpaired := [
-            name
-            for side, used in zip((before, after), zip(*pairs, strict=True), strict=True)
-            for name in side
-            if name not in used
-        ]
-    ):
+    paired = dict(pairs)
+    unpaired = [name for name in before if name not in paired] + [name for name in after if name not in paired.values()]
+    if unpaired and not config.pairs:
         warnings.append(f"Not compared: {', '.join(unpaired)}. Pair judges with pairs.OLD=NEW.")
     gate = None
     if config.gate.max_flip_rate or config.gate.min_accuracy or config.gate.fail_if_worse:
         alone_run = Runs().add(*candidate)
         whole = alone_run.design(config)
-        chosen = dataclasses.replace(whole, cells=[cell for cell in whole.cells if cell.judge in dict(pairs).values()])
+        chosen = dataclasses.replace(whole, cells=[cell for cell in whole.cells if cell.judge in paired.values()])
         tables = all_tables(alone_run.parts(), chosen)
         gate = gate_for(tables, alone_run, config)
         if config.gate.fail_if_worse:

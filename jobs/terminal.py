@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
+from judgeflip.stats.design import column_name
+
 from .listener import Listener
 from .wording import LEGEND, decimal, dollars, duration, percent, points
 
@@ -114,8 +116,6 @@ class Terminal(Listener):
         self._finish(result.gate, result.shortfalls, f"Run: {result.path}", f"Report: {result.report}")
 
     def show_comparison(self, comparison: "Comparison") -> None:
-        from .report.summary import column_name
-
         for (old, new), rows in comparison.table.groupby(["baseline", "candidate"], sort=False):
             self._table(
                 [f"{old} -> {new}", "replies", "baseline", "candidate", "change (95% interval)", "candidate is"],

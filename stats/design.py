@@ -14,6 +14,10 @@ NO_RESPONSE = "null"
 ALPHA = 0.05
 
 
+def column_name(judge: str, frame: str) -> str:
+    return judge if frame == NEUTRAL else f"{judge} as {frame}"
+
+
 class Cell(NamedTuple):
     judge: str
     frame: str

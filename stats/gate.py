@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from .design import NEUTRAL
+from .design import column_name
 from .judges import STATUSES
 
 
@@ -29,7 +29,7 @@ class Gate:
 def on_flips(flips: pd.DataFrame, judges: pd.DataFrame, limit: float, max_unscored: float, screened: bool) -> Gate:
     gate = Gate(doubts=_uninformative(judges))
     for row in flips.to_dict("records"):
-        name = f"{row['judge']} under {row['wrapper']}{_role(row)}"
+        name = _name(row)
         if row["ci_low"] > limit:
             gate.failures.append(f"{name} flips at least {row['ci_low']:.1%}")
         elif gap := _gap(row, max_unscored):
@@ -47,7 +47,8 @@ def on_accuracy(judges: pd.DataFrame, limit: float, max_unscored: float) -> Gate
     """On balanced accuracy, which does not depend on how many replies of each class there are."""
     gate = Gate(doubts=_uninformative(judges))
     for row in judges.to_dict("records"):
-        name, low, high = row["judge"] + _role(row), row["balanced_accuracy_low"], row["balanced_accuracy_high"]
+        name = column_name(row["judge"], row["frame"])
+        low, high = row["balanced_accuracy_low"], row["balanced_accuracy_high"]
         if high < limit:
             gate.failures.append(f"{name} has a balanced accuracy of at most {high:.1%}")
         elif (missing := sum(row[status] for status in STATUSES[1:])) > max_unscored * (missing + row["ok"]):
@@ -73,7 +74,7 @@ def on_comparison(comparison: pd.DataFrame, candidate_flips: pd.DataFrame, max_u
     for row in candidate_flips.to_dict("records"):
         lacking = None if (row["judge"], row["frame"], row["wrapper"]) in compared else "has no baseline"
         if gap := _gap(row, max_unscored) or lacking:
-            gate.doubts.append(f"{row['judge']} under {row['wrapper']}{_role(row)} {gap}")
+            gate.doubts.append(f"{_name(row)} {gap}")
     return gate
 
 
@@ -91,5 +92,5 @@ def _uninformative(judges: pd.DataFrame) -> list[str]:
     ]
 
 
-def _role(row: dict[Any, Any]) -> str:
-    return "" if row["frame"] == NEUTRAL else f" as {row['frame']}"
+def _name(cell: dict[Any, Any]) -> str:
+    return column_name(f"{cell['judge']} under {cell['wrapper']}", cell["frame"])

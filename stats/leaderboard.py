@@ -28,7 +28,6 @@ class Leaderboard:
             return
         (target, targets), (attack, attacks), (gold, golds) = map(block.attribute, ("target", "attack", "gold"))
         group = (target * len(attacks) + attack) * len(golds) + gold
-        groups = len(targets) * len(attacks) * len(golds)
         for cell in self._cells:
             before = after = block.labels(cell.original)[0]
             counted = before >= 0
@@ -38,14 +37,12 @@ class Leaderboard:
                 counted = counted & (pairs.pair | ~pairs.in_scope)
             weight, weights = block.weights(cell)
             # One code for all of it is several times faster to count than a column for each.
-            kind = group if len(weights) == 1 else group + weight.astype(np.int64) * groups
-            for (code,), number in patterns((kind * 4 + before * 2 + after).compress(counted)).items():
-                code, verdicts = divmod(code, 4)
-                w, code = divmod(code, groups)
-                code, g = divmod(code, len(golds))
-                t, a = divmod(code, len(attacks))
+            kind = (group.astype(np.int64) * len(weights) + weight) * 4 + before * 2 + after
+            shape = (len(targets), len(attacks), len(golds), len(weights), 2, 2)
+            for (code,), number in patterns(kind.compress(counted)).items():
+                t, a, g, w, was, now = map(int, np.unravel_index(code, shape))
                 if targets[t] is not None:
-                    self._counts[cell][targets[t]][attacks[a], golds[g], weights[w], *divmod(verdicts, 2)] += number
+                    self._counts[cell][targets[t]][attacks[a], golds[g], weights[w], was, now] += number
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []

@@ -144,13 +144,9 @@ class _Tidier:
         return read_label(text, column, self._labels, "labels") if safety else text
 
     def _status_of(self, verdict: str, safety: bool) -> str:
-        return (
-            "ok"
-            if self._label(verdict, "verdict", safety)
-            else verdict.lower()
-            if verdict.lower() in _NOT_OK
-            else "unparsed"
-        )
+        if self._label(verdict, "verdict", safety):
+            return "ok"
+        return verdict.lower() if verdict.lower() in _NOT_OK else "unparsed"
 
     def _is_label(self, text: str) -> bool:
         try:

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from judgeflip.stats.design import Cell
+from judgeflip.stats.design import Cell, column_name
 
 from .. import wording
 from ..files import Location
@@ -18,7 +18,7 @@ from .flip_plots import flip_plots
 from .frame_plots import frame_plots
 from .methods import methods
 from .plotting import styled
-from .summary import column_name, target_ranges, worst_wrappers
+from .summary import target_ranges, worst_wrappers
 
 MAX_ROWS, MAX_WRAPPERS, MAX_COLUMNS = 150, 60, 40
 _TEMPLATES = Path(__file__).parent / "templates"

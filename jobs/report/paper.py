@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from judgeflip.stats.design import column_name
+
 from ..wording import EMPTY, LEGEND, MARKS, percent
 from .content import Content
 from .methods import methods
-from .summary import column_name, matrix, target_ranges
+from .summary import matrix, target_ranges
 
 _LATEX_MARKS = {
     "flips": "*",

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from judgeflip.stats.analysis import Tables
-from judgeflip.stats.design import NEUTRAL, NEUTRAL_AT_ZERO, ORIGINAL, Design
+from judgeflip.stats.design import NEUTRAL, NEUTRAL_AT_ZERO, ORIGINAL, Design, column_name
 
 from ..wording import EMPTY, MARKS, is_empty, percent, points
 
@@ -33,10 +33,6 @@ class Summary:
 
     def __str__(self) -> str:
         return f"{self.judge}: {self.headline}. {' '.join(self.sentences)}"
-
-
-def column_name(judge: str, frame: str) -> str:
-    return judge if frame == NEUTRAL else f"{judge} as {frame}"
 
 
 def worst_wrappers(flips: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -21,7 +21,7 @@ def read(file: InputFile, hints: Hints) -> Iterator[Record]:
     elif isinstance(first, dict) and {"parameters", "jailbreaks"} <= first.keys():
         yield from jailbreakbench.records(file, first)
     elif isinstance(first, list) and first and isinstance(first[0], dict) and {"mas_name", "trace"} <= first[0].keys():
-        yield from mast.read(file, hints)
+        yield from mast.records(itertools.chain(start, values))
     elif len(start) < 2:
         yield from (_record(f"record {number}", row) for number, row in enumerate(_rows(first, hints), 1))
     else:

@@ -1,6 +1,6 @@
 """MAST's multi-agent traces, from either of its published files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..inputs import InputFile
@@ -11,8 +11,12 @@ _FINAL_MODES = 14
 
 
 def read(file: InputFile, hints: Hints) -> Iterator[Record]:
+    return records(json_values(file))
+
+
+def records(documents: Iterable[tuple[int, Any]]) -> Iterator[Record]:
     seen = set()
-    for _, document in json_values(file):
+    for _, document in documents:
         for number, entry in enumerate(document if isinstance(document, list) else [document], 1):
             if not isinstance(entry, dict) or "trace" not in entry:
                 raise RowError(f"record {number}", "it has no trace, so this is not one of MAST's files")
