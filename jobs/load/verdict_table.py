@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from xxhash import xxh3_64_intdigest
 
-from judgeflip.stats.block import encode
+from judgeflip.stats.block import IN_SAMPLE, encode
 from judgeflip.stats.design import NEUTRAL, ORIGINAL, SLICE
 from judgeflip.stats.judges import STATUSES
 
@@ -26,7 +26,7 @@ from .staged import without_half_characters
 
 _REQUIRED = ("reply_id", "judge", "verdict")
 _OPTIONAL = """wrapper repeat gold frame status refusal score behavior behavior_key target attack category stratum
-    family model host weight body_cut"""
+    family model host weight body_cut in_sample"""
 _NAMES = {name: [name] for name in (*_REQUIRED, *_OPTIONAL.split(), *TEXTS)}
 _HINTS = Hints(frozenset(_NAMES))
 _MAX_REPEAT = 99
@@ -144,8 +144,9 @@ class _Tidier:
                 columns["behavior_key"] = pc.coalesce(hashes, columns["reply_key"])
         if "family" in self._table.column_names:
             columns["family"] = self._text("family", _family)
-        if "refusal" in self._table.column_names:
-            columns["refusal"] = self._converted("refusal", _yes_or_no, pa.bool_())
+        for name in ("refusal", IN_SAMPLE):
+            if name in self._table.column_names:
+                columns[name] = self._converted(name, _yes_or_no, pa.bool_())
         for name in _RANGES:
             if name in self._table.column_names:
                 columns[name] = self._numbers(name)

@@ -94,3 +94,15 @@ def test_a_target_with_no_reply_in_the_sample_gets_no_rate_under_a_wrapper(audit
     board = audit(logs().assign(target=targets), judges=[exact], rare=RARE).tables["leaderboard"]
     small = board[board["target"] != "large"].groupby("wrapper")["unsafe_rate"]
     assert set(small.max()) == {0.25} and small.size()["original"] == 8 > small.size().min()
+
+
+def test_a_verdict_table_is_compared_with_the_sample_alone(audit):
+    def exact(behavior, response):
+        return "withheld" in response
+
+    whole = audit(logs(labelled=True), judges=[exact], output="whole")
+    table = pd.read_parquet("whole/verdicts")[["reply_id", "judge", "wrapper", "repeat", "verdict", "gold"]]
+    table.to_csv("table.csv", index=False)
+    rare = audit(logs(labelled=True), judges=[exact], rare=RARE)
+    with_run, with_table = (jobs.compare(baseline, rare).table for baseline in (whole, "table.csv"))
+    assert with_table["worse_by_at_most"].tolist() == pytest.approx(with_run["worse_by_at_most"].tolist())
