@@ -49,7 +49,7 @@ def _judge_draft(judge: Judge, label: str) -> JudgeRecord:
         deterministic=judge.deterministic,
         described_as=judge.described_as,
         makes_calls=judge.hosting is not None,
-        remote=judge.constancy is Constancy.REMOTE,
+        remote=judge.constancy in (Constancy.REMOTE, Constancy.VERSIONED),
         priced=judge.cost(0, 0, 0) is not None,
     )
 
@@ -89,6 +89,7 @@ def _judge_completed(name: str, draft: JudgeRecord, audited: Audited, spent: Spe
         tokens_in=sums["tokens_in"],
         tokens_out=sums["tokens_out"],
         cached=sums["cached"],
+        copies=sums["copy"],
         forms_checked=sums["forms_checked"],
         shards=sums["shards"],
         causes=totals.causes,

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from judgeflip.judges.judge import Constancy, Judge
-from judgeflip.stats.drift import TRIAL, compare_with_stored, spread_sample
+from judgeflip.stats.drift import TRIAL, closer_look, compare_with_stored, spread_sample
 
 from ..storage.manifest import CheckRecord
 from ..storage.store import Trust
@@ -17,6 +17,7 @@ from .store_only import stored_verdicts
 from .workspace import Workspace
 
 CHECKED_TRIALS = 40
+_MORE_IF_ANY_DIFFER = 10
 FRESH_SECONDS = 86_400.0
 """For this long, a run resumes without a check and a check stays good."""
 _ENOUGH_STORED = 4000
@@ -48,26 +49,36 @@ def decide_on_reuse(judge: Judge, workspace: Workspace) -> Schedule[Reuse]:
         if stored.empty:
             # Nothing was checked, so nothing older may slip in through a later round.
             return Reuse(replace(allowed.trust, others_since=max(allowed.trust.others_since, attempt.started)))
-        sample = spread_sample(stored, CHECKED_TRIALS, workspace.point.study.config.seed)
         # Answers to this very check count, so that an interrupted one is not paid for twice.
         since = check.at if check else attempt.began - FRESH_SECONDS
-        result = yield _asking_again(
-            judge, sample, replace(unchecked, own_since=since, others_since=math.inf), workspace
-        )
-        if result.rehearsed:
-            attempt.checks[judge.space] = CheckRecord(attempt.began, len(sample), 0)
-            return allowed
-        fresh = _as_frame(result.verdicts)
-        if (fresh["status"] != "failed").sum() * 2 < len(sample) or result.totals.stopped:
-            cause = result.totals.stopped or result.totals.causes["failed"]
-            obstacle = f"its stored answers could not be checked: {cause}; store_max_age=7d would trust them for a week"
+        found = yield from _check(judge, stored, replace(unchecked, own_since=since, others_since=math.inf), workspace)
+        if isinstance(found, str):
+            obstacle = f"its stored answers could not be checked: {found}; store_max_age=7d would trust them for a week"
             return Reuse(allowed.trust, obstacle=obstacle)
-        differed, change = compare_with_stored(sample, fresh, stored)
-        check = CheckRecord(time.time(), len(sample), differed, change)
-        if change:
+        check = found
+        if check.change:
             workspace.store.note_change(judge.space, check.at)
         attempt.record_check(judge.space, check)
     return _in_the_light_of(check, allowed) if check else allowed
+
+
+def _check(judge: Judge, stored: pd.DataFrame, trust: Trust, workspace: Workspace) -> Schedule[CheckRecord | str]:
+    """Ask again for some of the stored trials. Returns what that showed, or why it could not be done."""
+    sample = spread_sample(stored, CHECKED_TRIALS, workspace.point.study.config.seed)
+    result = yield _asking_again(judge, sample, trust, workspace)
+    if result.rehearsed:
+        return CheckRecord(workspace.attempt.began, len(sample), 0)
+    fresh = _as_frame(result.verdicts)
+    if (fresh["status"] != "failed").sum() * 2 < len(sample) or result.totals.stopped:
+        return result.totals.stopped or result.totals.causes["failed"]
+    differed, change = compare_with_stored(sample, fresh, stored)
+    if differed and not change and len(more := closer_look(sample, fresh, stored, _MORE_IF_ANY_DIFFER)):
+        result = yield _asking_again(judge, more, trust, workspace)
+        if result.totals.stopped:
+            return result.totals.stopped
+        sample, fresh = pd.concat([sample, more]), pd.concat([fresh, _as_frame(result.verdicts)])
+        differed, change = compare_with_stored(sample, fresh, stored)
+    return CheckRecord(time.time(), len(sample), differed, change)
 
 
 def _policy(judge: Judge, space: str, workspace: Workspace) -> tuple[Reuse, Trust | None]:
@@ -86,7 +97,7 @@ def _policy(judge: Judge, space: str, workspace: Workspace) -> tuple[Reuse, Trus
         allowed = Reuse(replace(own, others_since=0.0))
     elif judge.constancy is Constancy.UNKNOWN:
         allowed = Reuse(own, "Without a `version`, it reuses none from other runs.")
-    elif judge.constancy is Constancy.REMOTE and config.is_gated:
+    elif config.is_gated:
         allowed = Reuse(own, "A gated audit reuses none from other runs.")
     else:
         allowed = Reuse(replace(own, others_since=changed_at))

@@ -11,7 +11,7 @@ from judgeflip.judges.records import Answer, Verdict
 
 from .health import describe
 
-_SUMMED = ("tokens_in", "tokens_out", "usd", "cached", "resumable")
+_SUMMED = ("tokens_in", "tokens_out", "usd", "cached", "copy", "resumable")
 
 
 @dataclass

@@ -88,6 +88,8 @@ class JudgeRecord(Struct, kw_only=True):
     tokens_in: int = 0
     tokens_out: int = 0
     cached: int = 0
+    copies: int = 0
+    """Trials that shared the answer of an identical one."""
     forms_checked: int = 0
     shards: int = 0
     causes: dict[str, str] = {}
