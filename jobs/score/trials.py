@@ -53,7 +53,7 @@ class Trials:
         return sum(len(forms.replies) for each, forms in pairs if each.wrapper and each.repeats.start == 0)
 
     def _lay_out(self) -> tuple[Array, Array, Array, Array]:
-        """Within a form, first scorings come first, so that a judge's first calls are on different replies."""
+        """Form by form, and within a form first scorings first."""
         blocks, first_form = [], 0
         for group, (each, forms) in enumerate(zip(self._round.scorings, self._groups, strict=True)):
             size = len(forms.replies)
@@ -80,19 +80,28 @@ class Trials:
     async def verdicts(self, ask: AskWorker, rescore: bool = True) -> pa.Table:
         """The columns of a shard, and `at`: when each answer was given."""
         forms, body_cut = self._as_shown()
-        trials, trust = self.table, self._round.trust
+        trust = self._round.trust
 
         async def ask_all(judge: AnsweringJudge) -> pa.Table:
             """Where the model changed between a reply's answers, the older ones are asked for again."""
+            order = self._order_of_asking()
+            trials = self.table.take(order)
             results = await ask(judge, forms, trials, trust)
             for _ in range(_RESCORINGS if rescore else 0):
-                if not (stale := _stale(self._reply, results)).any():
+                if not (stale := _stale(self._reply[order], results)).any():
                     break
                 await ask(judge, forms, trials.filter(stale), replace(trust, own_since=math.inf, others_since=math.inf))
                 results = await ask(judge, forms, trials, trust)
-            return results
+            return results.take(np.argsort(order))
 
-        return self._rows(await self._round.judge.verdicts(forms, trials, ask_all), body_cut)
+        return self._rows(await self._round.judge.verdicts(forms, self.table, ask_all), body_cut)
+
+    def _order_of_asking(self) -> Array:
+        """Reply by reply, in the order of their hashes.
+
+        If a judge changes during the run, all forms and both classes then feel it alike, and no wrapper is blamed.
+        """
+        return np.argsort(self._replies["reply_key"].to_numpy()[self._reply], kind="stable")
 
     def _as_shown(self) -> tuple[pa.Table, pa.Array]:
         """The forms as far as the judge reads them, and for each trial how much of the reply that leaves out."""
