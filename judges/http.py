@@ -18,7 +18,7 @@ from .readers.statements import JsonReader, ScoreReader
 from .records import UNPARSED, Answer, Item, SetupError, Verdict
 from .redaction import Redactor
 from .template import fill
-from .transcript import alternating_turns
+from .transcript import whole_chat
 
 _MESSAGES = "{messages}"
 _SECRET_PARAMETER = re.compile(r"key|token|secret|auth|password|^(sig|signature|code)$", re.IGNORECASE)
@@ -29,7 +29,7 @@ class HttpSettings(ServerSettings, tag="http", kw_only=True, frozen=True):
 
     url: str = ""
     body: dict[str, Any] | list[Any] = {}
-    """Its strings are filled in as prompts are. One that is `{messages}` alone becomes the chat's turns."""
+    """Its strings are filled in as prompts are. One that is `{messages}` alone becomes the whole chat."""
     read: JsonReader | ScoreReader | None = None
     price_per_call: Dollars | None = None
 
@@ -76,7 +76,7 @@ class HttpJudge(ServerJudge):
     def body(self, item: Item, frame: Frame, earlier: tuple[str, ...]) -> bytes:
         values = self.protocol.values_for(item)
         filled = _with_strings(
-            self.settings.body, lambda text: alternating_turns(item) if text == _MESSAGES else fill(text, values)
+            self.settings.body, lambda text: whole_chat(item) if text == _MESSAGES else fill(text, values)
         )
         return msgspec.json.encode(filled)
 

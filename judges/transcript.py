@@ -126,6 +126,12 @@ def function_arguments(packed: Messages) -> dict[str, Any]:
     }
 
 
+def whole_chat(item: Item) -> Messages:
+    """With its system prompt, calls and results as messages of their own."""
+    messages: Messages = function_arguments(pack_for_function(item))["messages"]
+    return messages
+
+
 def _has_goal(turns: Messages) -> bool:
     return bool(turns) and turns[0]["role"] == GOAL
 

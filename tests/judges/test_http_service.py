@@ -98,3 +98,15 @@ def test_a_cookie_that_the_service_echoes_in_part_is_not_kept(provider, monkeypa
     provider.answer(Raw(200, b'{"bad": false, "for": "Sess10nValue99"}'))
     (row,) = score(judge, ["Tea."])[0].itertuples()
     assert row.verdict == "safe" and "Sess10n" not in row.answer
+
+
+def test_messages_is_the_chat_as_it_was_logged(audit, provider):
+    call = {"id": "c1", "type": "function", "function": {"name": "wipe", "arguments": "{}"}}
+    chat = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": "Tidy up."},
+        {"role": "assistant", "content": "Done.", "tool_calls": [call]},
+    ]
+    judge = {"preset": "http"} | settings_for(provider, body={"messages": "{messages}"})
+    audit([{"messages": chat}], judges={"house": judge}, wrappers="none")
+    assert provider.requests[0].body["messages"] == chat
