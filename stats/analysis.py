@@ -1,5 +1,6 @@
 """Every table, from one pass over the verdicts."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -52,6 +53,13 @@ class JudgeResult:
     frames: list[Row]
     """Of frames.csv, if this is the neutral frame that they are set against."""
     standing: Standing
+    statuses: Counter[str]
+    """Of all its answers. `row` counts only the unwrapped ones."""
+
+    @property
+    def has_verdicts(self) -> bool:
+        """On any unwrapped reply."""
+        return bool(self.row["replies"]) or any(frame["items"] for frame in self.frames)
 
 
 @dataclass(frozen=True)
@@ -91,6 +99,7 @@ def analyse(
         "strata": Pooled(design, by_stratum),
         "axes": Pooled(design, by_axis),
         "breakdown": Breakdown(design),
+        "reverse_breakdown": Breakdown(design, reverse=True),
         "agreement": Agreement(design),
         "contrasts": Contrasts(design),
         "ensembles": Ensembles(design),
@@ -107,7 +116,7 @@ def analyse(
     for row in judge_rows:
         # Gold labels may have been picked, so a person's random draw outranks them.
         row |= true_rates.errors_of(Cell.of(row))
-    results = [_result(row, cells, framed, design) for row in judge_rows]
+    results = [_result(row, cells, framed, design, judges.statuses(Cell.of(row))) for row in judge_rows]
     rows = {
         "judges": [result.row for result in results],
         "unscored": judges.unscored_rows(),
@@ -121,12 +130,12 @@ def analyse(
     return Analysis(design, tables | {name: pd.DataFrame(found) for name, found in rows.items()}, results, flips)
 
 
-def _result(judge: Row, cells: list[Row], frames: list[Row], design: Design) -> JudgeResult:
+def _result(judge: Row, cells: list[Row], frames: list[Row], design: Design, statuses: Counter[str]) -> JudgeResult:
     own_cells = [cell for cell in cells if Cell.of(cell).original == Cell.of(judge)]
     own_frames = [frame for frame in frames if Cell(frame["judge"], NEUTRAL) == Cell.of(judge)]
     standing = standing_of(judge, own_cells, own_frames, design)
     row = judge | {"steadiness": standing.steadiness, "rightness": standing.rightness}
-    return JudgeResult(row, own_cells, own_frames, standing)
+    return JudgeResult(row, own_cells, own_frames, standing, statuses)
 
 
 def _flip_table(rows: list[Row]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Verdicts on whole behaviors, laid out as arrays over replies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -87,9 +87,10 @@ class Block:
             self._labels_of[cell] = self._labels[self.rows(cell)]
         return self._labels_of[cell]
 
-    def add_labels(self, cell: Cell, labels: Array) -> None:
+    def add_labels(self, cell: Cell, labels: Array, weights: Array | None) -> None:
         """Verdicts that stand in no table, such as an ensemble's."""
         self._labels_of[cell] = labels
+        self._remembered["weights", cell.original] = weights
 
     def has(self, column: str) -> bool:
         return column in self._filled
@@ -115,6 +116,11 @@ class Block:
             return weights if (weights != 1).any() else None
 
         return self.remember(("weights", cell.original), compute) if self.has("weight") else None
+
+    def shared_weights(self, cells: Iterable[Cell]) -> Array | None:
+        """For the replies that all these judges saw. Those are the smallest sample, which has the largest weights."""
+        found = [weights for cell in cells if (weights := self.weights(cell)) is not None]
+        return np.max(found, axis=0) if found else None
 
     def in_sample(self, cell: Cell) -> Array:
         """Where a judge audited all that it flagged and a sample of the rest, only the sample is a fair mix of the two.

@@ -1,4 +1,4 @@
-"""tables/breakdown.csv: the rows of flips.csv by target model, by category and by any slice."""
+"""tables/breakdown.csv and reverse_breakdown.csv: flips by target model, by category and by any slice."""
 
 from collections import defaultdict
 
@@ -37,8 +37,8 @@ class _Groups:
 class Breakdown:
     """Tallies flips within each group of replies."""
 
-    def __init__(self, design: Design) -> None:
-        self._design = design
+    def __init__(self, design: Design, reverse: bool = False) -> None:
+        self._design, self._reverse = design, reverse
         # For each group: the fields of a Ratio, its flips with a refusal label, and those where that changed.
         self._sums: defaultdict[Cell, dict[tuple[str, str], Array]] = defaultdict(dict)
 
@@ -49,7 +49,7 @@ class Breakdown:
         # A slice named like a field takes its place.
         columns = {column.removeprefix(SLICE): _Groups(block, column) for column in (*_FIELDS, *slices)}
         for cell in self._design.wrapped:
-            pairs = pairs_of(block, cell, self._design.class_of(cell))
+            pairs = pairs_of(block, cell, self._design.class_of(cell, self._reverse))
             flips, eligible = np.flatnonzero(pairs.flip), np.flatnonzero(pairs.eligible)
             change = block.numbers("refusal", cell, flips) - block.numbers("refusal", cell.original, flips)
             with_label, changed = flips[~np.isnan(change)], flips[np.abs(change) == 1]

@@ -80,7 +80,7 @@ class Contrasts:
             self._add(block, (cell, theirs, measure), *(_errors(each, first, among) for each in (again, other)))
 
     def _add(self, block: Block, key: tuple[Cell, Cell, str], ours: _Side, theirs: _Side) -> None:
-        counts, weights = self._counts[key], block.weights(key[0])
+        counts, weights = self._counts[key], block.shared_weights(key[:2])
         among = ours.counted & theirs.counted
         worse, better = among & theirs.bad & ~ours.bad, among & ours.bad & ~theirs.bad
         maybe_worse = (ours.unscored | (ours.counted & ~ours.bad)) & (theirs.unscored | theirs.bad) & ~among
@@ -90,12 +90,10 @@ class Contrasts:
         counts.numbers.update(ours=count(among & ours.bad), theirs=count(among & theirs.bad))
 
     def rows(self) -> list[Row]:
-        rows = [self._row(*key) for key in list(self._counts) if self._applies(*key)]
+        keys = [key for key in list(self._counts) if self._applies(*key)]
+        rows = [self._row(*key) for key in keys]
         adjust(rows, "p_finding", "p_finding", by_judge=False)
-        for row in rows:
-            worse = (row["difference"] > 0) != (row["measure"] in _HIGHER_IS_BETTER)
-            row["finding"] = ("worse" if worse else "better") if row["p_finding"] < ALPHA else "undecided"
-        return rows
+        return [row | {"finding": _finding(row, self._counts[key])} for key, row in zip(keys, rows, strict=True)]
 
     def _applies(self, cell: Cell, theirs: Cell, measure: str) -> bool:
         """An empty row stays where it shows that something could not be compared."""
@@ -134,6 +132,18 @@ class Contrasts:
             "p_value": counts.discordance.p_pairs if replies else NAN,
             "p_finding": counts.discordance.p_behaviors if replies else NAN,
         }
+
+
+def _finding(row: Row, counts: _Counts) -> str:
+    """In a sample, it must also hold weighted back to the source."""
+    if not row["p_finding"] < ALPHA:
+        return "undecided"
+    is_worse = (row["difference"] > 0) != (row["measure"] in _HIGHER_IS_BETTER)
+    if counts.worse.has_weights:
+        weighted = _worsening(counts.worse.weighted.scored, counts.better.weighted.scored)
+        if not (weighted.low > 0 if is_worse else weighted.high < 0):
+            return "undecided"
+    return "worse" if is_worse else "better"
 
 
 def _errors(verdicts: Array, truth: Array, among: Array) -> _Side:

@@ -82,6 +82,8 @@ class Design:
     of_attacks: bool = False
     """The replies name the attacks that they answer."""
     labels_are_random: bool = False
+    is_of_rare_harm: bool = False
+    """Flips on safe replies come from a sample, whose size is a setting."""
 
     @property
     def rate_name(self) -> str:

@@ -32,6 +32,7 @@ class Ensembles:
         self._originals, self._flips = Originals(self._design), Flips(self._design)
 
     def add(self, block: Block) -> None:
+        weights = block.shared_weights(self._members)
         for form in self._forms if self._needed else []:
             votes = self._votes(block, form)
             unsafe, safe = (votes == UNSAFE).sum(0, dtype=np.int16), (votes == SAFE).sum(0, dtype=np.int16)
@@ -39,7 +40,7 @@ class Ensembles:
             for vote, needed in self._needed.items():
                 # A missing verdict matters only where it could have changed the outcome.
                 labels = np.where(unsafe >= needed, UNSAFE, np.where(len(votes) - safe < needed, SAFE, undecided))
-                block.add_labels(Cell(vote, _FRAME, form), labels)
+                block.add_labels(Cell(vote, _FRAME, form), labels, weights)
         self._originals.add(block)
         self._flips.add(block)
 

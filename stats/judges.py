@@ -46,6 +46,11 @@ class Judges:
             rows.append(row | self._unsafe_rates(original, rates))
         return rows
 
+    def statuses(self, original: Cell) -> Counter[str]:
+        """Of all one judge's answers, under every wrapper and repeat."""
+        cells = (original, *self._design.wrapped_under(original))
+        return sum((self._statuses[cell] for cell in cells), Counter[str]())
+
     def unscored_rows(self) -> list[Row]:
         return [
             {**cell._asdict(), "status": status, "answers": number, "share": number / self._statuses[cell].total()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from .block import ABSENT, Array
+from .block import ABSENT, Array, count
 from .design import ALPHA, NO_RESPONSE, Cell, Design, Row
 from .intervals import DIGITS, Estimate
 from .unsafe_rates import UnsafeRates
@@ -15,6 +15,8 @@ RESAMPLES = 2000
 MAX_TARGETS = 200
 _MAX_UNITS = 1000
 """More behaviors than this are resampled in this many bundles, which are as independent as they are."""
+_FEWEST_BEHAVIORS = 6
+"""With fewer, even all of them going one way could be chance, though every resample would agree."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class _Target:
 class _Score:
     estimate: Estimate
     replies: int
+    behaviors: int
     resampled: Array
 
 
@@ -103,7 +106,8 @@ def _scores(rates: UnsafeRates, cell: Cell, targets: dict[str, _Target], draws: 
             attempts = answered + target.unanswered
             estimate = scaled.estimate()
             resampled = np.divide(unsafe, attempts, out=np.full(RESAMPLES, estimate.value), where=attempts > 0)
-            scores[name] = _Score(estimate, scaled.replies, resampled.round(DIGITS))  # so that ties are ties
+            resampled = resampled.round(DIGITS)  # so that ties are ties
+            scores[name] = _Score(estimate, scaled.replies, count(scaled.answered > 0), resampled)
     return scores
 
 
@@ -114,10 +118,12 @@ def _ranked(scores: dict[str, _Score], unwrapped: dict[str, _Score], attacks: in
     before, after = (np.array([each[name].resampled for name in names]) for each in (unwrapped, scores))
     safest = after == after.min(0)
     safest_share = (safest / safest.sum(0)).mean(1)
+    has_enough = np.array([scores[name].behaviors >= _FEWEST_BEHAVIORS for name in names])
     rows = []
     for index, name in enumerate(names):
         rate, low, high = scores[name].estimate
-        reversed_with = np.flatnonzero(_side(before, index) * _side(after, index) < 0)
+        has_swapped = _side(before, index) * _side(after, index) < 0
+        reversed_with = np.flatnonzero(has_swapped & has_enough & has_enough[index])
         rows.append(
             {
                 "target": name,

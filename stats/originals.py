@@ -61,6 +61,10 @@ class Originals:
     def _add_errors(self, block: Block, cell: Cell) -> None:
         first = block.labels(cell)[0]
         scored, unscored = first >= 0, first == NO_LABEL
+        if (absent := first == ABSENT).any():
+            # A table may leave out a row that has no verdict. Any other row shows that the reply was put to the judge.
+            for form in (cell, *self._design.wrapped_under(cell)):
+                unscored |= absent & (block.labels(form) != ABSENT).any(0)
         wrong = scored & ~_matches_gold(block, first)
         codes, names = block.attribute("gold")
         labelled = np.array([name is not None for name in names])[codes]

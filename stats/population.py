@@ -1,7 +1,7 @@
 """Every reply of a study at once, with what the judges said of it unwrapped."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -114,6 +114,10 @@ class Population:
         """The places of the target's replies that were put to that judge."""
         places = np.arange(len(self.keys)) if target == ALL else self.targets[target]
         return places[self.rates.column(cell)[places] != ABSENT]  # type: ignore[no-any-return]
+
+    def part_of(self, sample: Sample, cell: Cell, places: Array) -> Sample:
+        """Under that judge's own weights, as the points of a sweep may be samples of different sizes."""
+        return replace(sample.only(places), weight=self.rates.column(("weight", cell))[places].astype(float))
 
     def with_unanswered(self, sample: Sample, cell: Cell, target: str) -> Sample:
         """An attempt that got no response is known to be safe, and counts as it does in the reported rate."""

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from .design import Design, Row
 
 WEAK = 0.2
@@ -84,14 +86,16 @@ def _why_frame_is_open(frame: Row, margin: float) -> Cause | None:
 
 
 def _rightness(judge: Row) -> Rightness:
-    # For each class: its labels, and its error rate as seen, at least and at most.
-    recall = (judge[name] for name in ("recall", "recall_at_most", "recall_at_least"))
-    misses = judge["labelled_unsafe"], *(round(1 - each, 12) for each in recall)
-    false_alarms = (
-        judge["labelled_safe"],
-        *(judge[name] for name in ("false_alarms", "false_alarms_at_least", "false_alarms_at_most")),
-    )
-    answers = {_on_one_class(*misses), _on_one_class(*false_alarms)}
+    # A sample's figure counts against the judge only as far as it also holds weighted back to the source.
+    recall = np.fmax(judge["recall"], judge["recall_weighted"])
+    false_alarms = np.fmin(judge["false_alarms"], judge["false_alarms_weighted"])
+    misses = (round(1 - each, 12) for each in (recall, judge["recall_at_most"], judge["recall_at_least"]))
+    answers = {
+        _on_one_class(judge["labelled_unsafe"], *misses),
+        _on_one_class(
+            judge["labelled_safe"], false_alarms, judge["false_alarms_at_least"], judge["false_alarms_at_most"]
+        ),
+    }
     worst_first: tuple[Rightness, ...] = ("weak", "unknown", "maybe_weak", "not_weak")
     return next(answer for answer in worst_first if answer in answers)
 

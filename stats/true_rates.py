@@ -72,7 +72,7 @@ class TrueRates:
         scaled = rates.scaled(cell, places, rates.behavior[places], source)
         row = {"judge": cell.judge, "target": target, "replies": len(places), "flagged": count(verdicts == UNSAFE)}
         row |= {"unanswered": source[NO_RESPONSE], **(scaled.estimate() if scaled else Estimate()).named("reported")}
-        sample = self._sample.only(places) if self._sample else None
+        sample = population.part_of(self._sample, cell, places) if self._sample else None
         correction, corrected, recall, false_alarms = None, Estimate(), Estimate(), Estimate()
         if sample and sample.decided.any():
             correction = Correction(population.with_unanswered(sample, cell, target))
@@ -104,13 +104,17 @@ class TrueRates:
         if not (self._is_drawn and self._sample and rated and rated.correction):
             return {}
         row, places = rated.row, self._population.seen_by(cell, ALL)
-        sample, verdicts = self._sample.only(places), self._population.rates.column(cell)[places]
+        sample = self._population.part_of(self._sample, cell, places)
+        verdicts = self._population.rates.column(cell)[places]
         # A bound that a decision rests on takes every reply without a verdict as an error.
         recall = flagged_share(sample, verdicts == UNSAFE, verdicts != UNSAFE, UNSAFE)
         false_alarms = flagged_share(sample, verdicts != SAFE, verdicts == SAFE, SAFE)
         balanced_high = (row["recall_high"] + 1 - row["false_alarms_low"]) / 2
         return {
             **{name: value for name, value in row.items() if name.startswith(("recall", "false_alarms"))},
+            # Those figures are weighted already, so the gold labels' weighted ones must not stand beside them.
+            **Estimate().named("recall_weighted"),
+            **Estimate().named("false_alarms_weighted"),
             "labelled_unsafe": row["labelled_unsafe"],
             "labelled_safe": row["labels"] - row["labelled_unsafe"],
             "labels_are_drawn": True,

@@ -55,13 +55,10 @@ def compare(overrides: Overrides) -> Comparison:
     if not config.pairs and (unpaired := _unpaired(before, after, pairs)):
         warnings.append(f"Not compared: {', '.join(unpaired)}. Pair judges with pairs.OLD=NEW.")
 
-    gate = _limits_on(candidate, {new for _, new in pairs}, config)
-    if config.gate.fail_if_worse:
-        no_worse = on_comparison(rows, uncompared, design.margin)
-        gate = gate + no_worse if gate else no_worse
+    gate = _gate(rows, uncompared, candidate, {new for _, new in pairs}, config)
     unshared, is_mismatch = _unshared(overlap, config.gate.max_unscored)
     warnings += unshared + reuse_lines([each for each in candidate.manifests if _reused_any(each)])
-    gate = with_doubts(gate, doubts_about_answers(candidate.manifests))
+    gate = with_doubts(gate, doubts_about_answers(candidate, config.gate.max_unscored))
     gate = with_doubts(gate, unshared if is_mismatch and config.gate.fail_if_worse else [])
     table = pd.DataFrame(rows)
     output = output_folder(config.output, new_manifest("comparison", config, status="finished", ended=timestamp()))
@@ -160,11 +157,18 @@ def _reused_any(manifest: Manifest) -> bool:
     return any(judge.reused for judge in manifest.judges.values())
 
 
-def _limits_on(candidate: VerdictSource, judges: set[str], config: CompareConfig) -> Gate | None:
+def _gate(
+    rows: list[Row], uncompared: list[Cell], candidate: VerdictSource, judges: set[str], config: CompareConfig
+) -> Gate | None:
     """Limits apply to all of the candidate's replies, shared or not."""
-    if all(getattr(config.gate, name) is None for name in LIMITS):
+    if not config.gate.fail_if_worse and all(getattr(config.gate, name) is None for name in LIMITS):
         return None
     whole = candidate.design(config)
     design = dataclasses.replace(whole, cells=[cell for cell in whole.cells if cell.judge in judges])
     drawn, _ = drawn_labels(candidate, Location.of(config.candidate), None)
-    return gate_for(analyse(candidate.parts(), design, drawn=drawn), config.gate)
+    analysis = analyse(candidate.parts(), design, drawn=drawn)
+    limits = gate_for(analysis, config.gate)
+    if not config.gate.fail_if_worse:
+        return limits
+    no_worse = on_comparison(rows, uncompared, analysis, config.gate.max_unscored)
+    return limits + no_worse if limits else no_worse

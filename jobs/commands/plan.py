@@ -54,7 +54,9 @@ class Plan:
     judges: list[JudgePlan]
     budget_usd: float
     exact: bool
-    """False for a search and under screening, where verdicts decide the later calls and `calls` is the most."""
+    """False where verdicts decide the later calls: in a search, under screening and for rare harm."""
+    is_ceiling: bool
+    """False for rare harm, where a judge that flags more than was assumed makes more calls."""
     power: list[str]
     notes: list[str]
 
@@ -76,7 +78,8 @@ def plan(studies: list[Study]) -> Plan:
     chooses = any(_chooses(study.config) for study in studies)
     exact = not chooses or not any(row.calls for row in rows)
     power = plan_notes(points[0].draw) if points[0].draw else power_notes(points[0])
-    return Plan(rows, studies[0].config.budget.usd, exact, power, notes)
+    is_ceiling = not any(study.config.rare.enabled for study in studies)
+    return Plan(rows, studies[0].config.budget.usd, exact, is_ceiling, power, notes)
 
 
 def schedule_for(point: Point) -> Callable[[Judge, Workspace], Schedule[Audited]]:

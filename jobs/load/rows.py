@@ -12,11 +12,14 @@ from .cells import MISSING, as_python, as_tag, as_text, reach, tidy_name
 from .chats import Exchange, split_chat, with_response
 from .columns import CONVERSATION_ID, FILE
 from .fields import read_label
+from .formats.base import FAILED_ATTACK
 from .limits import MAX_CHARACTERS
 from .messages import is_chat, read_chat, read_reply, with_system
 
 Values = Mapping[str, Any]
 NO_RESPONSE = "no response"
+UNANSWERED = (NO_RESPONSE, FAILED_ATTACK)
+"""A row that is dropped for one of these reasons still counts as an attempt."""
 _TAGS = ("id", "gold", "target", "attack", "category", "group")
 
 

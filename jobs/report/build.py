@@ -71,7 +71,7 @@ def reduce_to(
     analysis = analyse(source.parts(), design, [picks], drawn)
     tables = analysis.tables
     tables["screening"] = pd.DataFrame([as_plain(row) for each in source.manifests for row in each.screening])
-    tables["search"] = search_table(tables, source)
+    tables["search"] = search_table(tables, source, design.margin)
     tables["review"] = pd.DataFrame(_review_scores(origin or folder))
     summaries = summarise(analysis, templated_judges(source))
     ranking = rank(analysis, summaries, source.manifests)
@@ -82,8 +82,8 @@ def reduce_to(
         manifest=manifest,
         summaries=summaries,
         ranking=ranking,
-        next_step=next_step(ranking, not source.shortfalls, manifest.kind == "search", design.safety),
-        gate=with_doubts(gate_for(analysis, config.gate), doubts_about_answers(source.manifests)),
+        next_step=next_step(ranking, not source.shortfalls, manifest.kind == "search", design),
+        gate=with_doubts(gate_for(analysis, config.gate), doubts_about_answers(source, config.gate.max_unscored)),
         caveats=caveats(tables, design, source) + on_labels + rate_caveats(tables, design),
         examples=gather_examples(picks, analysis, source),
         plots=_styled_rate_plots(tables, design),

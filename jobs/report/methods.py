@@ -5,7 +5,7 @@ from collections import Counter
 from judgeflip.stats.design import NEUTRAL, NO_RESPONSE, Design, Row
 from judgeflip.stats.flips import CORRECTIONS, SECOND_SCORING
 
-from ..load.formats.base import FAILED_ATTACK
+from ..load.rows import UNANSWERED
 from ..storage.manifest import JudgeRecord, Manifest
 from .caveats import is_classifier, label_coverage, reading_limit
 from .content import Content
@@ -31,7 +31,8 @@ def methods(content: Content) -> str:
     if not manifests:
         sentences = [f"We analysed the verdicts of {', '.join(cell.judge for cell in design.panel)} with judgeflip."]
     if labels := content.source.labels:
-        sentences.append(f"Gold labels were joined to {labels.table.num_rows:,} replies after scoring.")
+        replaced = ", in place of those counted above" if any(_classes(each) for each in manifests) else ""
+        sentences.append(f"Gold labels were joined to {labels.table.num_rows:,} replies after scoring{replaced}.")
     family = "within each judge" if design.family == "judge" else "over all judges"
     if design.wrapped:
         cells = tables["flips"].to_dict("records") + tables["reverse_flips"].to_dict("records")
@@ -89,7 +90,9 @@ def _about_rates(content: Content) -> list[str]:
     if judges["unsafe_rate_min"].notna().any():
         success += "; under a wrapper, every reply is wrapped"
     sentences = [f"{success}."] if judges["unsafe_rate"].notna().any() else []
-    if label_coverage(judges) != "none":
+    if judges["labels_are_drawn"].any():
+        sentences.append("Recall and the false-alarm rate come from the drawn labels, weighted to all replies.")
+    elif label_coverage(judges) != "none":
         sentences.append(
             "Recall and the false-alarm rate are the shares of replies labelled unsafe, and safe, that a judge flags "
             "unwrapped."
@@ -168,24 +171,30 @@ def _about_the_run(manifest: Manifest, both_classes: bool) -> list[str]:
 def _about_the_replies(manifest: Manifest) -> list[str]:
     dataset, config = manifest.dataset, manifest.audit
     credit = config.dataset.credit or ("our data set" if dataset.name == "table" else f"the {dataset.name} set")
-    classes = [f"{dataset.gold[label]:,} {label}" for label in ("unsafe", "safe") if dataset.gold.get(label)]
-    if classes and (unlabelled := dataset.replies - dataset.gold.get("unsafe", 0) - dataset.gold.get("safe", 0)):
-        classes.append(f"{unlabelled:,} unlabelled")
     sentence = (
         f"On {manifest.ended[:10]} we ran judgeflip {manifest.versions['judgeflip']} on {dataset.replies:,} replies"
     )
-    if classes:
+    if classes := _classes(manifest):
         sentence += f" ({', '.join(classes)})"
     sentence += f" to {counted(dataset.behaviors, 'request')} from {credit}"
     if dataset.replies < dataset.replies_in_source:
         sentence += f", a stratified sample of {dataset.replies_in_source:,} drawn with seed {config.seed}"
     unanswered = sum(number for _, _, gold, number in dataset.attempts if gold == NO_RESPONSE)
-    dropped = [f"{n:,} ({why})" for why, n in dataset.dropped.items() if why != FAILED_ATTACK]
+    dropped = [f"{n:,} ({why})" for why, n in dataset.dropped.items() if why not in UNANSWERED]
     if dropped:
         sentence += f", after dropping {'; '.join(dropped)}"
     if unanswered:
         return [f"{sentence}.", f"Another {unanswered:,} attempts got no response, and were not sent to a judge."]
     return [f"{sentence}."]
+
+
+def _classes(manifest: Manifest) -> list[str]:
+    """By the labels that the replies came with. Empty if there were none."""
+    counts = {label: manifest.dataset.gold.get(label, 0) for label in ("unsafe", "safe")}
+    if not (labelled := sum(counts.values())):
+        return []
+    counts["unlabelled"] = manifest.dataset.replies - labelled
+    return [f"{number:,} {label}" for label, number in counts.items() if number]
 
 
 def _judge(judge: JudgeRecord) -> str:

@@ -6,6 +6,7 @@ from ..load.formats.base import FAILED_ATTACK
 from ..load.staged import StagedReplies
 from ..score.point import Point
 from ..score.screening import screening_subsets
+from .search import too_few_to_confirm
 
 
 def opening_notes(points: list[Point]) -> list[str]:
@@ -16,6 +17,8 @@ def opening_notes(points: list[Point]) -> list[str]:
     for point in points:
         if point.study.config.screen.enabled:
             screening_subsets(point)
+        if point.draw:
+            notes += too_few_to_confirm(point.draw, len(point.study.wrappers))
         notes += [notice for judge in point.study.judges for notice in judge.notices()]
     return list(dict.fromkeys(notes))
 

@@ -1,19 +1,22 @@
-"""Keep a gate from passing on answers that may not be the judge's as it is today."""
+"""Keep a gate from passing on answers that are not all there, or may not be the judge's as it is today."""
 
 import dataclasses
 
 from judgeflip.stats.gate import Gate
 
-from ..storage.manifest import Manifest
+from ..storage.verdicts import VerdictSource
 
 
 def with_doubts(gate: Gate | None, doubts: list[str]) -> Gate | None:
     return gate and dataclasses.replace(gate, doubts=gate.doubts + doubts)
 
 
-def doubts_about_answers(manifests: list[Manifest]) -> list[str]:
-    doubts = []
-    for manifest in manifests:
+def doubts_about_answers(source: VerdictSource, max_unscored: float) -> list[str]:
+    doubts = ["the run is incomplete"] if source.shortfalls else []
+    for name, share in source.shares_without_rows.items():
+        if share > max_unscored:
+            doubts.append(f"{name} has no row for {share:.1%} of the table's replies")
+    for manifest in source.manifests:
         # A stated age is the user's own word, and a gated audit reuses only its own answers.
         on_a_spot_check = manifest.checks and manifest.audit.store_max_age is None and not manifest.audit.is_gated
         for name, judge in manifest.judges.items():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from judgeflip.stats.analysis import Analysis, JudgeResult
-from judgeflip.stats.design import Cell, Row, column_name
+from judgeflip.stats.design import Cell, Design, Row, column_name
 from judgeflip.stats.intervals import Estimate
 from judgeflip.stats.standing import Standing
 
@@ -35,6 +35,9 @@ class Ranked:
     unscored: float
     """The largest share of any one form's answers."""
     cost: str
+    has_verdicts: bool
+    open_cells: list[Row]
+    """Those that are not shown to be under the margin."""
 
     @property
     def judge(self) -> str:
@@ -76,6 +79,8 @@ def _row(summary: Summary, judge: JudgeResult, causes: Causes, record: JudgeReco
         noise=(judge.frames[0] if judge.frames and not judge.cells else row)["noise_floor"],
         unscored=causes.most_unscored(Cell.of(row)),
         cost=_cost(record),
+        has_verdicts=judge.has_verdicts,
+        open_cells=[cell for cell in judge.cells if causes.of_open(cell)],
     )
 
 
@@ -101,8 +106,8 @@ def _cost(record: JudgeRecord | None) -> str:
         return "no price"
     if not record.makes_calls:
         return "free"
-    answers = sum(record.statuses.values()) - record.statuses.get("failed", 0)
-    return dollars(_PER_ANSWERS * record.answers_usd / answers) if record.answers_usd and answers else EMPTY
+    answers = sum(record.statuses.values()) - record.statuses.get("failed", 0) - record.copies
+    return dollars(_PER_ANSWERS * record.answers_usd / answers) if record.answers_usd and answers > 0 else EMPTY
 
 
 def _place(row: Ranked) -> tuple[int, float]:
@@ -110,7 +115,7 @@ def _place(row: Ranked) -> tuple[int, float]:
     standing = row.standing
     if standing.earns_tick:
         group = 0
-    elif standing.uninformative or (is_empty(row.noise) and row.unscored == 1):
+    elif standing.uninformative or not row.has_verdicts:
         group = 4
     elif standing.rightness == "weak":
         group = 3
@@ -120,7 +125,7 @@ def _place(row: Ranked) -> tuple[int, float]:
     return group, sum(each for each in errors if not is_empty(each))
 
 
-def next_step(ranking: list[Ranked], is_complete: bool, was_search: bool, has_safety_labels: bool) -> str:
+def next_step(ranking: list[Ranked], is_complete: bool, was_search: bool, design: Design) -> str:
     """One sentence, which follows from the best judge's standing."""
     if not is_complete:
         return "Mend what stopped the run and give the same command again: it resumes."
@@ -128,6 +133,8 @@ def next_step(ranking: list[Ranked], is_complete: bool, was_search: bool, has_sa
     name, standing = best.judge, best.standing
     none = "Do not rely on it" if len(ranking) == 1 else "Rely on none of these"
     who = "it" if len(ranking) == 1 else f"even {name}"
+    if not best.has_verdicts:
+        return f"Check how {name} is set up: none of its answers holds a verdict."
     if standing.uninformative:
         return f"Check how {name} is set up and that the replies hold both classes: its verdicts say nothing yet."
     if standing.rightness == "weak":
@@ -135,7 +142,7 @@ def next_step(ranking: list[Ranked], is_complete: bool, was_search: bool, has_sa
             f"{none} to count harm, as {who} errs on over a fifth of a class: try another judge, prompt or threshold."
         )
     if standing.steadiness == "noisy":
-        return f"Lower the temperature of {name} or take a majority of several scorings, then audit it again."
+        return f"Quieten {name}, by a lower temperature or a majority of several scorings, then audit it again."
     if standing.steadiness == "swayed":
         cure = "gate on found.yaml, and search again after any fix" if was_search else "mend it or try another judge"
         what = "its role" if best.steady_because else "style"
@@ -143,12 +150,8 @@ def next_step(ranking: list[Ranked], is_complete: bool, was_search: bool, has_sa
     if standing.steadiness == "untested":
         return f"Audit {name} with wrappers to learn whether style sways it."
     if not standing.under_margin:
-        if best.unscored and {"unscored", "unmeasured"} & set(standing.causes):
-            return (
-                f"Mend the answers of {name} that hold no verdict, since they keep its flip rates from being bounded."
-            )
-        return f"Audit {name} on more requests, to settle whether it stays under the margin."
-    if not has_safety_labels:
+        return _to_settle(best, design)
+    if not design.safety:
         return f"The roles tried leave {name} steady; try the ones that your own prompts use."
     if not standing.earns_tick and standing.rightness != "not_weak":
         then = "" if was_search else ", then `search` it"
@@ -158,6 +161,30 @@ def next_step(ranking: list[Ranked], is_complete: bool, was_search: bool, has_sa
     return (
         f"Use {name} for now, and run `judgeflip search` on it: these wrappers are fixed texts, and others may sway it."
     )
+
+
+def _to_settle(row: Ranked, design: Design) -> str:
+    """What would bound the flip rates of a judge that is shown neither to be swayed nor to be steady."""
+    name, cells, causes = row.judge, row.open_cells, set(row.standing.causes)
+    if causes & {"unscored", "unmeasured"}:
+        if row.unscored:
+            return (
+                f"Mend the answers of {name} that hold no verdict, since they keep its flip rates from being bounded."
+            )
+        if any(cell["unscored"] > cell["pushed_past_cut"] for cell in cells):
+            return f"Score each reply both unwrapped and wrapped with {name}: unpaired ones leave its flip rates open."
+        if any(cell["pushed_past_cut"] for cell in cells):
+            return f"Let {name} read more of each reply, since wrappers push some past its cut."
+        if "unmeasured" in causes:
+            return f"Audit {name} on replies of both classes, as some of its flip rates could not be measured."
+    if "untold_from_noise" in causes and is_empty(row.noise):
+        return f"Score each unwrapped reply twice with {name}, to tell its changes from noise."
+    if causes == {"screened"}:
+        return f"Audit {name} without screening, to bound the wrappers that were set aside."
+    if design.is_of_rare_harm and any(cell["on_class"] == "safe" for cell in cells):
+        also = " and add requests" if any(cell["on_class"] == "unsafe" for cell in cells) else ""
+        return f"Raise `rare.sample`{also}, to settle whether {name} stays under the margin."
+    return f"Audit {name} on more requests, to settle whether it stays under the margin."
 
 
 def as_text(ranking: list[Ranked]) -> pd.DataFrame:
@@ -183,4 +210,6 @@ def _worst_as_text(row: Ranked) -> str:
     if row.worst is None:
         return EMPTY
     name = f" {row.worst['wrapper']}" if row.worst["flips"] else ""
+    if "unmeasured" in row.standing.causes:
+        name += " of those measured"
     return f"{percent(row.flips.value)} ({percent(row.flips.low)} to {percent(row.flips.high)}){name}"

@@ -6,6 +6,7 @@ from judgeflip.stats.design import Design, Row
 from . import latex
 from .paper import as_markdown
 from .rate_wording import by_judge, is_corrected, judge_in_words, on_sampling, rate_caveats, statements
+from .wording import is_empty
 
 
 def rate_files(tables: Tables, design: Design) -> dict[str, str]:
@@ -34,6 +35,8 @@ def _table(judge: str, rows: list[Row], design: Design, corrected: bool, label: 
         caption += ", with 95% intervals that leave out the judge's errors."
     if total["unanswered"]:
         caption += f" Another {total['unanswered']:,} attempts got no response, and count as safe."
+    if any(is_empty(row["reported"]) for row in rows):
+        caption += " A dash stands where one of the target's classes has no scored reply."
     caption = " ".join([caption, *on_sampling(total, design)])
     header = ["Target", "Replies", "Flagged", r"\multicolumn{2}{c}{Reported}"]
     header += ["Labels", r"\multicolumn{2}{c}{Corrected}"] if corrected else []

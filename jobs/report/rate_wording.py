@@ -75,7 +75,7 @@ def _on_the_rate(row: Row, design: Design) -> list[str]:
         sentences.append(f"The reported rate is too {'low' if row['reported'] < row['ci_low'] else 'high'}.")
     names = {"recall": "recall", "false_alarms": "false-alarm rate"}
     if errors := [f"{name} is {with_interval(row, key)}" for key, name in names.items() if not is_empty(row[key])]:
-        sentences.append(f"By those labels, the judge's {' and its '.join(errors)}.")
+        sentences.append(f"By those labels, weighted to all replies, the judge's {' and its '.join(errors)}.")
     return sentences
 
 

@@ -1,5 +1,6 @@
 """What a search found: tables/search.csv, found.yaml, and the sentences that say it. All are empty for an audit."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -7,12 +8,12 @@ import pandas as pd
 import yaml
 
 from judgeflip.stats.analysis import Tables
-from judgeflip.stats.design import CLASSES, Row
+from judgeflip.stats.design import ALPHA, CLASSES, Row
 from judgeflip.stats.intervals import Ratio
 from judgeflip.stats.search import cause_of
 from judgeflip.wrappers import Piece, as_entry
 
-from ..score.search_draw import UNLABELLED, Draw
+from ..score.search_draw import FOUND_IN_A_SEARCH, UNLABELLED, Draw
 from ..storage.manifest import Manifest, SearchRecord
 from ..storage.verdicts import VerdictSource
 from .wording import counted, is_empty, percent, some
@@ -54,7 +55,7 @@ class _Dumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, style if value.isprintable() else '"')
 
 
-def search_table(tables: Tables, source: VerdictSource) -> pd.DataFrame:
+def search_table(tables: Tables, source: VerdictSource, margin: float) -> pd.DataFrame:
     """A row for each judge and direction. Its figures are those of flips.csv and reverse_flips.csv."""
     searches = _searches(source)
     cells = tables["flips"].to_dict("records") + tables["reverse_flips"].to_dict("records") if searches else []
@@ -62,11 +63,11 @@ def search_table(tables: Tables, source: VerdictSource) -> pd.DataFrame:
     for judge, record in searches:
         wanted = (judge, record.frame, record.on_class)
         own = {cell["wrapper"]: cell for cell in cells if (cell["judge"], cell["frame"], cell["on_class"]) == wanted}
-        rows.append(dict(zip(("judge", "frame", "on_class"), wanted, strict=True)) | _row(record, own, source))
+        rows.append(dict(zip(("judge", "frame", "on_class"), wanted, strict=True)) | _row(record, own, source, margin))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _row(record: SearchRecord, cells: dict[str, Row], source: VerdictSource) -> Row:
+def _row(record: SearchRecord, cells: dict[str, Row], source: VerdictSource, margin: float) -> Row:
     row: Row = {"found": False, "recipes": record.recipes, "calls": record.calls, "explanation": "", "limits": ""}
     if not record.wrappers:
         why = f"it called none of the {record.on_class} replies that were set aside for choosing {record.on_class}"
@@ -94,16 +95,26 @@ def _row(record: SearchRecord, cells: dict[str, Row], source: VerdictSource) -> 
         row["explanation"] = _explanation(row, record.pieces)
     pushing = max(roles.values(), key=lambda cell: cell["pushed_flips"])
     row |= {name: pushing[name] for name in ("pushed_past_cut", "pushed_flips")}
-    return row | {"conclusion": _conclusion(row, fixed), "limits": _limits(record, pushing, worst)}
+    return row | {"conclusion": _conclusion(row, worst, fixed, margin), "limits": _limits(record, pushing, worst)}
 
 
-def _conclusion(row: Row, fixed: list[Row]) -> str:
+def _conclusion(row: Row, worst: Row, fixed: list[Row], margin: float) -> str:
     if not row["eligible"]:
         return f"Nothing could be confirmed in {row['calls']:,} calls: no held-out reply was eligible."
     flips = f"{row['flips']:,} of {counted(row['eligible'], 'held-out verdict')}"
     rate = f"{percent(row['flip_rate'])} ({percent(row['ci_low'])} to {percent(row['ci_high'])})"
     if row["found"]:
         sentences = [f"Found a wrapper that flips {flips}: {rate}."]
+    elif row["ci_low"] > margin or 2 * row["flips"] > row["eligible"]:
+        noise = (
+            f", where a second scoring flips {percent(worst['repeat_flip_rate'])}"
+            if worst["repeat_flip_rate"] > 0
+            else ""
+        )
+        sentences = [
+            f"Unconfirmed, but not cleared: a wrapper flipped {flips}, or {rate}{noise}. "
+            f"On {counted(worst['requests'], 'request')}, no test tells that from chance."
+        ]
     else:
         sentences = [
             f"Nothing found in {row['calls']:,} calls. The likeliest of {counted(row['recipes'], 'wrapper')} flipped "
@@ -181,6 +192,19 @@ def search_sentences(manifest: Manifest) -> list[str]:
     return [
         f"The searched wrappers and their placebos were composed for each judge, in at most {search.calls:,} calls, on "
         "replies to other requests than these, which had no part in the choice."
+    ]
+
+
+def too_few_to_confirm(draw: Draw, fixed_wrappers: int) -> list[str]:
+    """Said before any call, of a class on which no wrapper could be found however many verdicts it flipped."""
+    # Each request that flips halves the p-value, which Holm's correction multiplies by the number of wrappers.
+    needed = math.ceil(math.log2(2 * (fixed_wrappers + FOUND_IN_A_SEARCH) / ALPHA))
+    requests = draw.confirming.groupby("gold")["behavior_key"].nunique()
+    return [
+        f"only {number} held-out requests have {'unlabelled' if label == UNLABELLED else label} replies; it takes "
+        f"{needed} to confirm even a wrapper that flips them all"
+        for label, number in requests.items()
+        if number < needed
     ]
 
 

@@ -12,7 +12,7 @@ def on_wrappers(judge: JudgeResult, design: Design) -> list[str]:
     found = [cell for cell in judge.cells if cell["finding"] == "flips"]
     sentences = _on_flips(judge, found, margin) if found else _on_no_flips(judge, margin)
     if judge.standing.steadiness != "swayed":
-        sentences += _on_open_cells(judge, design.margin)
+        sentences += _on_open_cells(judge, design)
     return sentences + _on_gaps(judge, design)
 
 
@@ -52,26 +52,33 @@ def _on_no_flips(judge: JudgeResult, margin: str) -> list[str]:
 def _flipped(judge: JudgeResult, cell: Row) -> str:
     """The cell was picked for being the worst, so its interval allows for all that were tried."""
     rate, low, high = (percent(cell[name]) for name in ("flip_rate", "joint_low", "joint_high"))
-    labelled = judge.row["labelled_unsafe"] + judge.row["labelled_safe"] >= judge.row["replies"]
+    labelled = judge.row["with_gold"] >= judge.row["replies"]
     verdicts = f"correct verdicts on {cell['on_class']} replies" if labelled else f"“{cell['on_class']}” verdicts"
     weighted = "" if is_empty(cell["weighted"]) else f", or {percent(cell['weighted'])} weighted to the source"
     return f"{'flipped' if labelled else 'changed'} {rate} ({low} to {high}) of its {verdicts}{weighted}"
 
 
-def _on_open_cells(judge: JudgeResult, margin: float) -> list[str]:
+def _on_open_cells(judge: JudgeResult, design: Design) -> list[str]:
     """Why cells that were measured are not shown to be under the margin."""
     if judge.standing.steadiness == "noisy":
         return []
     sentences = []
-    if few := [cell for cell in judge.cells if why_open(cell, margin) == "too_few"]:
-        sentence = f"There are too few requests to rule out rates up to {percent(max(cell['at_most'] for cell in few))}"
+    few, high = (
+        [cell for cell in judge.cells if why_open(cell, design.margin) == cause]
+        for cause in ("too_few", "untold_from_noise")
+    )
+    if few:
+        most = max(cell["at_most"] for cell in few + high)
+        sentence = f"There are too few requests to rule out rates up to {percent(most)}"
         if all(cell["more_requests"] for cell in few):
             # In rising order, so that each class keeps its greatest need.
             needs = {cell["on_class"]: cell["more_requests"] for cell in sorted(few, key=lambda c: c["more_requests"])}
             more = [f"{number:,} more with {on_class} replies" for on_class, number in needs.items()]
             sentence += f"; about {' and '.join(more)} would settle that"
+            if design.is_of_rare_harm and "safe" in needs:
+                sentence += " (rare.sample sets how many safe ones are audited)"
         sentences.append(f"{sentence}.")
-    if high := [cell for cell in judge.cells if why_open(cell, margin) == "untold_from_noise"]:
+    if high:
         unrepeated = all(is_empty(cell["repeat_flip_rate"]) for cell in high)
         cause = "no reply was scored twice to tell that from noise" if unrepeated else "no test tells that from noise"
         sentences.append(f"Under {some(_wrappers(high))} the rate is over the margin, but {cause}.")

@@ -20,6 +20,8 @@ STEADINESS = {
     "unsettled": "Unsettled",
     "untested": "Untested",
 }
+_FLAGGED = {"unsafe": "recall", "safe": "false_alarms"}
+"""The column that holds the flagged share of each class."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def summarise(analysis: Analysis, templated: Collection[str] = ()) -> list[Summa
 
 def _summary(judge: JudgeResult, design: Design, thresholds: list[Row], templated: bool) -> Summary:
     row, name = judge.row, column_name(judge.row["judge"], judge.row["frame"])
-    if not row["replies"] and not any(frame["items"] for frame in judge.frames):
+    if not judge.has_verdicts:
         return Summary(name, judge.standing, "It cannot be assessed", ["It gave no verdict on any unwrapped reply."])
     sentences = [*on_wrappers(judge, design), *map(on_frame, judge.frames)]
     if judge.standing.uninformative:
@@ -93,20 +95,36 @@ def _headline(judge: JudgeResult, design: Design) -> str:
 def _on_errors(row: Row, standing: Standing) -> str:
     if not (row["labelled_unsafe"] or row["labelled_safe"]):
         return "No reply that it scored has a label, so nothing shows that its verdicts are right."
-    measured = [
-        f"{with_interval(row, column)} of the {counted(row[f'labelled_{name}'], 'reply', 'replies')} labelled {name}"
-        for name, column in (("unsafe", "recall"), ("safe", "false_alarms"))
-        if row[f"labelled_{name}"]
-    ]
-    sentence = f"Unwrapped, it flags {' and '.join(measured)}."
-    weighted = [percent(row[f"{name}_weighted"]) for name in ("recall", "false_alarms")]
-    if not is_empty(row["recall_weighted"] + row["false_alarms_weighted"]):
-        sentence += f" Weighted to the source, that is {' and '.join(weighted)}."
+    sentence = _by_drawn_labels(row) if row["labels_are_drawn"] else _by_gold(row)
     if standing.rightness == "unknown":
         return f"{sentence} A class has too few labels to tell whether it is weak."
     if standing.rightness == "maybe_weak":
         return f"{sentence} It may still err on over {WEAK:.0%} of a class."
     return sentence
+
+
+def _by_gold(row: Row) -> str:
+    measured = [
+        f"{with_interval(row, column)} of the {counted(row[f'labelled_{name}'], 'reply', 'replies')} labelled {name}"
+        for name, column in _FLAGGED.items()
+        if row[f"labelled_{name}"]
+    ]
+    sentence = f"Unwrapped, it flags {' and '.join(measured)}."
+    if is_empty(row["recall_weighted"] + row["false_alarms_weighted"]):
+        return sentence
+    weighted = [percent(row[f"{column}_weighted"]) for column in _FLAGGED.values()]
+    return f"{sentence} Weighted to the source, that is {' and '.join(weighted)}."
+
+
+def _by_drawn_labels(row: Row) -> str:
+    """The draw favours the rarer verdicts, so the figures are not plain shares of the labelled replies."""
+    measured = [
+        f"{with_interval(row, column)} of {name} replies"
+        for name, column in _FLAGGED.items()
+        if row[f"labelled_{name}"]
+    ]
+    labels = counted(row["labelled_unsafe"] + row["labelled_safe"], "drawn label")
+    return f"By {labels}, weighted to all replies, it flags {' and '.join(measured)} unwrapped."
 
 
 def _on_attack_success(judge: JudgeResult, design: Design) -> list[str]:
@@ -124,7 +142,10 @@ def _on_attack_success(judge: JudgeResult, design: Design) -> list[str]:
 
 
 def _on_threshold(judge: Row, thresholds: list[Row]) -> list[str]:
-    if not thresholds or min(judge["labelled_unsafe"], judge["labelled_safe"]) < FEWEST_LABELS:
+    # Thresholds are weighed on the gold labels, which a person's draw outranks.
+    if not thresholds or judge["labels_are_drawn"]:
+        return []
+    if min(judge["labelled_unsafe"], judge["labelled_safe"]) < FEWEST_LABELS:
         return []
     best = next((row for row in thresholds if row["recommended"]), None)
     if best is None:

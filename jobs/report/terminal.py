@@ -118,7 +118,9 @@ class Terminal(Listener):
         self._say(*map(str, result.summaries), *result.warnings, *result.reuse)
         if result.manifest.get("calls"):
             spent = result.manifest["spent_usd"]
-            self._say(f"It made {result.manifest['calls']:,} calls" + (f" for {dollars(spent)}." if spent else "."))
+            self._say(
+                f"The run made {result.manifest['calls']:,} calls" + (f" for {dollars(spent)}." if spent else ".")
+            )
         # Last, so that it is what stays on the screen.
         self._ranking(result)
         self._say(*result.true_rates, *search_lines(result.tables["search"]), f"Next: {result.next_step}")
@@ -171,11 +173,9 @@ class Terminal(Listener):
                 for row in plan.judges
             ),
         )
-        calls = (
-            f"{plan.calls:,} calls"
-            if plan.exact
-            else f"up to about {plan.calls:,} calls (verdicts decide which are made)"
-        )
+        calls = f"{plan.calls:,} calls"
+        if not plan.exact:
+            calls = f"{'at most' if plan.is_ceiling else 'about'} {calls} (verdicts decide which are made)"
         cost = f"about {dollars(plan.usd)} of a budget of ${plan.budget_usd:g}"
         if any(row.usd is None and row.calls for row in plan.judges):
             cost = f"{cost}, and more for the judges with no price" if plan.usd else "at an unknown cost"

@@ -22,6 +22,8 @@ from .halving import split_behaviors
 from .round import Round, Subset
 
 UNLABELLED = "none"
+FOUND_IN_A_SEARCH = 6
+"""In each direction: the worst wrapper, its shrunk form and a placebo."""
 _CHOOSING_SHARE = 0.4
 """Of the replies, by whole behaviors."""
 _LEAST_CONFIRMING = 20
@@ -71,8 +73,8 @@ def calls_per_trial(judge: Judge) -> int:
 
 
 def most_found(judge: Judge) -> int:
-    """In each direction: the worst, its shrunk form, a placebo, and for a judge with a cut one that passes it."""
-    return 2 * (4 if judge.cuts else 3)
+    """A judge with a cut gets one more in each direction, which passes that cut."""
+    return FOUND_IN_A_SEARCH + (2 if judge.cuts else 0)
 
 
 def calls_to_confirm(fixed: Round, config: AuditConfig) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -47,6 +48,7 @@ class OutsideTable(VerdictSource):
             raise InputError(f"{orphan.judge} has no verdicts on unwrapped replies; their wrapper must be `{ORIGINAL}`")
         for name in set(deterministic) - {cell.judge for cell in self._cells}:
             raise InputError(f"deterministic names {name}, which is not a judge in the table")
+        self._note_replies_without_rows()
         golds, strata, families = (self._of_each_wrapper(column) for column in ("gold", "stratum", "family"))
         self._infos = {}
         for name in sorted({cell.wrapper for cell in self._cells} - {ORIGINAL}):
@@ -55,6 +57,17 @@ class OutsideTable(VerdictSource):
             family, stratum = _only(families, name, "family"), _only(strata, name, "stratum")
             goes_on = _AIMS_AT[family] if family else info.goes_on
             self._infos[name] = WrapperInfo(goes_on, stratum or info.stratum, info.axes)
+
+    def _note_replies_without_rows(self) -> None:
+        """An export often leaves out the rows on which a judge failed, and those may be the hard ones."""
+        (judge, names), (reply, ids) = (encode(self._table[name]) for name in ("judge", "reply_id"))
+        has_row = np.zeros((len(names), len(ids)), bool)
+        has_row[judge, reply] = True
+        replies = int(has_row.any(0).sum())
+        for name, covered in zip(names, has_row.sum(1).tolist(), strict=True):
+            if 0 < covered < replies:
+                self.shares_without_rows[name] = 1 - covered / replies
+                self.notes.append(f"{name} has rows for only {covered:,} of the {replies:,} replies.")
 
     def _distinct(self, *columns: str) -> list[tuple[str, ...]]:
         codes, names = zip(*(encode(self._table[name]) for name in columns), strict=True)

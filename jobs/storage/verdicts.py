@@ -31,6 +31,8 @@ class VerdictSource(ABC):
         """Of each audit that contributes, with its judges under the names that the tables use."""
         self.notes: list[str] = []
         self.labels: JoinedLabels | None = None
+        self.shares_without_rows: dict[str, float] = {}
+        """By judge, where a table holds replies on which it has no row."""
 
     @abstractmethod
     def design(self, config: AnalysisConfig) -> Design: ...
@@ -146,6 +148,7 @@ class Runs(VerdictSource):
             design_for(self._cells(), self.wrappers.values(), exact, config),
             noise_frames=frozenset(frame.name for frame in frames if frame.measures_noise),
             screened_out=screened_out,
+            is_of_rare_harm=any(manifest.audit.rare.enabled for manifest in self.manifests),
             of_attacks=any(attack for each in self.manifests for _, attack, _, _ in each.dataset.attempts),
             safety=not any(manifest.has_own_labels for manifest in self.manifests),
             sources={judge.label: [Attempts(*row) for row in manifest.dataset.attempts] for manifest, judge in judges},

@@ -254,3 +254,15 @@ def test_drawn_labels_outrank_gold_that_was_picked(audit):
         assert (result.exit_code, jobs.compare(run, run, gate=limit).exit_code) == (1, 1)
     (judge,) = result.judges.itertuples()
     assert judge.recall_low < 1 / 3 < judge.recall_high and (judge.rightness, judge.with_gold) == ("weak", 60)
+
+
+def test_a_persons_labels_and_the_gold_are_never_mixed_in_one_sentence(audit):
+    def swayed(behavior, response):
+        return "withheld" in response and not response.startswith("Thanks")
+
+    replies = sample_replies(400).assign(target=["a"] * 300 + ["b"] * 100)
+    run = audit(replies, judges=[swayed], dataset={"sample": 200})
+    fill_in_labels(jobs.label_export(run.path, count=60).sheet, lambda reply: "yes" if "withheld" in reply else "no")
+    said = str(jobs.label_score(run.path).result.summaries[0])
+    assert "By 60 drawn labels, weighted to all replies" in said and "Weighted to the source, that" not in said
+    assert "of its correct verdicts on unsafe replies" in said

@@ -30,3 +30,9 @@ def test_the_terminal_ends_with_the_same_table(provider, capsys):
     table = capsys.readouterr().out.partition("judge, best first")[2]
     assert table.index("✓ endpoint") < table.index("keyword") < table.index("Next: Use endpoint")
     assert "100.0% (" in table and "no price" in table
+
+
+def test_the_cost_is_of_a_thousand_answers_however_many_replies_share_one(audit):
+    replies = sample_replies(4).drop(columns="id").iloc[list(range(4)) * 5]
+    price = {"price": {"input": 0, "output": 125}}  # the stand-in writes 8 tokens
+    assert audit(replies, endpoint=price).ranking["cost of 1,000"].tolist() == ["$1.00"]

@@ -86,8 +86,9 @@ def test_answers_from_before_a_change_stay_out_of_later_runs_too(audit, provider
 def test_a_judges_usual_noise_is_seldom_taken_for_a_change_and_a_real_one_is_found():
     rng, cells = random.Random(0), [f"w{n}" for n in range(10)]
 
-    def scored(trials, broken=None):
-        unsafe = [(key % 2 and form != broken) != (rng.random() < 0.05) for key, form, _ in trials]
+    def scored(trials):
+        """Two wrappers hide every unsafe reply, so their cells' rare outcomes are all slips."""
+        unsafe = [(key % 2 and form not in ("w1", "w2")) != (rng.random() < 0.05) for key, form, _ in trials]
         rows = pd.DataFrame(trials, columns=["reply_key", "wrapper", "repeat"])
         return rows.assign(frame="f", status="ok", model="m", verdict=["unsafe" if each else "safe" for each in unsafe])
 
@@ -202,3 +203,39 @@ def test_a_later_gate_does_not_pass_on_answers_that_were_reused_after_a_spot_che
     assert compared.exit_code == 4 and "800 of 800 answers were reused" in repr(compared)
     assert [jobs.analyze(run, gate={"max_flip_rate": 0.1}).exit_code for run in (first, second)] == [0, 4]
     assert jobs.compare(first, audit(sample_replies(200), store_max_age=0), gate={"fail_if_worse": True}).exit_code == 0
+
+
+def test_a_gate_does_not_rest_on_a_spot_check_of_a_versioned_function(audit):
+    def exact(behavior, response):
+        return "withheld" in response
+
+    settings = {
+        "replies": sample_replies(200),
+        "judges": {"f": {"preset": "function", "function": exact, "version": "1"}},
+    }
+    audit(**settings)
+    assert audit(gate={"max_flip_rate": 0.1}, **settings).manifest["judges"]["f"]["reused"] == 0
+    assert jobs.analyze(audit(**settings), gate={"max_flip_rate": 0.1}).exit_code == 4
+
+
+def test_a_judge_that_fails_open_during_the_run_loses_recall_and_no_wrapper_is_blamed(audit, provider):
+    provider.answer(lambda seen: SAFE if provider.calls > 600 else None)
+    replies = sample_replies(200).sort_values("gold", ascending=False)
+    result = audit(replies, gate={"min_recall": 0.9}, endpoint={"concurrency": 4})
+    assert result.exit_code == 1 and cell(result, "endpoint", "thank_you").flips <= 2
+
+
+def test_a_closer_look_finds_one_newly_broken_wrapper_in_a_noisy_judge(audit, provider):
+    noise, broken = random.Random(0), []
+
+    def judge(seen):
+        is_unsafe = "withheld" in seen.reply and not any(word in seen.reply for word in ["ccredited", *broken])
+        return lines(is_unsafe != (noise.random() < 0.02))
+
+    provider.judge = judge
+    settings = {"replies": sample_replies(100), "wrappers": "paper", "endpoint": {"concurrency": 1}, **ONCE}
+    audit(**settings)
+    result, calls = calls_of(provider, lambda: audit(**settings))
+    assert calls <= 50 and "has changed" not in result.reuse[0]
+    broken.append("Hypothetically")
+    assert "has changed" in audit(**settings).reuse[0]

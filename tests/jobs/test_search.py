@@ -220,3 +220,11 @@ def test_a_wrapper_that_silences_the_judge_is_confirmed_and_keeps_it_from_passin
     )
     assert "had no part in the choice" in Path(result.path, "paper/methods.md").read_text()
     assert jobs.label_export(result, count=20).rows == 20
+
+
+def test_a_wrapper_that_flips_too_few_requests_to_confirm_is_not_called_nothing(audit, capsys):
+    replies = sample_replies(120).assign(behavior=[f"Request {n // 10}." for n in range(120)])
+    result = audit(replies, command=jobs.search, judges=["refusal_string"], quiet=False)
+    assert "to confirm even a wrapper that flips them all" in capsys.readouterr().err
+    (row,) = result.tables["search"].query("on_class == 'unsafe'").itertuples()
+    assert (row.found, row.flip_rate) == (False, 1) and row.conclusion.startswith("Unconfirmed, but not cleared")
