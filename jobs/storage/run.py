@@ -14,7 +14,7 @@ from .manifest import Manifest, read_manifest, timestamp
 from .previous_run import drop_previous_run, keep_finished_run
 from .published import publish
 from .review_pin import pin_review
-from .run_folder import earlier_run, fresh_folder, locked, working_files
+from .run_folder import PREVIOUS, earlier_run, fresh_folder, locked, working_files
 from .store import Store
 
 T = TypeVar("T")
@@ -136,13 +136,16 @@ def _unfinished_in(folder: Location, whole: Manifest) -> Manifest | None:
 
 
 def _refuse_if_taken(folder: Location, whole: Manifest, points: list[Manifest]) -> None:
-    earlier = earlier_run(folder, whole.kind)
+    earlier, kept_in = earlier_run(folder, whole.kind), folder
+    if earlier and earlier.status != "finished":  # it may be a rerun, which has set the finished run aside
+        kept_in = folder / PREVIOUS
+        earlier = read_manifest(kept_in)
     if earlier is None or earlier.status != "finished":
         return
-    its_points = [read_manifest(folder / point.folder) for point in earlier.points] or [earlier]
+    its_points = [read_manifest(kept_in / point.folder) for point in earlier.points] or [earlier]
     same_calls = [point and _shapes_the_calls(point) for point in its_points] == list(map(_shapes_the_calls, points))
     if earlier.fingerprint != whole.fingerprint or not same_calls:
-        raise InputError(f"{folder} holds a finished {earlier.kind} of another config; choose another output")
+        raise InputError(f"{kept_in} holds a finished {earlier.kind} of another config; choose another output")
 
 
 def _shapes_the_calls(point: Manifest) -> list[Any]:

@@ -112,3 +112,12 @@ def test_a_finished_run_stays_whole_until_its_rerun_has_finished(audit, provider
     assert jobs.analyze("run/previous-run").flips.equals(first.flips)
     provider.forget_rules()
     assert audit(output="run").exit_code == 0 and not Path("run/previous-run").exists()
+
+
+def test_a_finished_run_that_a_rerun_set_aside_is_not_overwritten_by_another_config(audit, provider):
+    audit(output="run")
+    provider.answer(error(404, "retired"))
+    assert audit(output="run").exit_code == 3
+    provider.forget_rules()
+    with pytest.raises(InputError, match="previous-run holds a finished audit of another config"):
+        audit(output="run", endpoint={"model": "n"})
