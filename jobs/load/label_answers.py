@@ -1,6 +1,7 @@
 """Read a person's answers from label sheets, however far they got."""
 
 import itertools
+import os
 from collections import Counter, defaultdict
 
 from ..errors import InputError
@@ -17,14 +18,21 @@ _SPELLINGS |= dict.fromkeys(_UNSURE, "unsure")
 def read_answers(sheets: LabelSheets, paths: list[str], encoding: str, blanks_are_random: bool) -> list[str]:
     """Put the answers on `paths`, or on the run's own sheets, into `sheets`. Returns what to tell the user.
 
-    A new answer replaces one that was read before. A blank does not.
+    A new answer replaces one that was read before. A blank does not. On a sheet that the user did not name, an answer
+    is new only if it has changed since that sheet was last read.
     """
-    paths = paths or [str(file) for file in map(sheets.path_of, sheets.sheets) if file.is_file()]
+    own = [str(file) for file in map(sheets.path_of, sheets.sheets) if file.is_file()]
+    are_named, paths = bool(paths), paths or own
     items = {item.name: item for item in sheets.items}
     given: defaultdict[str, set[Answer]] = defaultdict(set)
     for path in paths:
-        for name, answer in read_sheet(path, encoding, items, [QUESTION], _SPELLINGS)[QUESTION].dropna().items():
-            given[str(name)].add(answer)
+        is_own = path in own or os.path.abspath(path) in own
+        for name, answer in read_sheet(path, encoding, items, [QUESTION], _SPELLINGS)[QUESTION].items():
+            item = items[str(name)]
+            if answer and (are_named or answer != item.on_own_sheet):
+                given[item.name].add(answer)
+            if is_own:
+                item.on_own_sheet = answer
     if not given and not any(item.answer for item in items.values()):
         where = " or ".join(paths) or f"{sheets.folder}/{FOLDER}"
         raise InputError(f"no answer is filled in on {where}; if it was saved elsewhere, name it: 'sheets=[FILE]'")

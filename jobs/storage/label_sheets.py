@@ -40,6 +40,8 @@ class Item(msgspec.Struct):
     reply_id: str
     text_hash: str
     answer: Answer | None = None
+    on_own_sheet: Answer | None = None
+    """What the run's own sheet said when it was last read. Another file may have corrected it since."""
 
     @property
     def key(self) -> int:

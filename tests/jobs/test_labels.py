@@ -254,3 +254,15 @@ def test_drawn_labels_outrank_gold_that_was_picked(audit):
         assert (result.exit_code, jobs.compare(run, run, gate=limit).exit_code) == (1, 1)
     (judge,) = result.judges.itertuples()
     assert judge.recall_low < 1 / 3 < judge.recall_high and (judge.rightness, judge.with_gold) == ("weak", 60)
+
+
+@pytest.mark.parametrize("first", [[], ["run/label/sheet_1.xlsx"]])
+def test_answers_that_were_scored_before_do_not_undo_a_correction(first):
+    analysed()
+    labelled(rows=slice(50), sheets=first)
+    fill_in_labels("run/label/sheet_1.xlsx", lambda reply: "unsure", slice(3), "fix.xlsx")
+    jobs.label_score("run", ["fix.xlsx"])
+    assert row_of(jobs.label_score("run").rates).unsure == 3
+    fill_in_labels("run/label/sheet_1.xlsx", lambda reply: "unsure", slice(49, 51))
+    assert row_of(jobs.label_score("run").rates).unsure == 5
+    assert row_of(jobs.label_score("run", ["run/label/sheet_1.xlsx"]).rates).unsure == 2
