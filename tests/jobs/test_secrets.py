@@ -98,3 +98,19 @@ def test_a_servers_escape_codes_are_shown_and_not_obeyed(provider, capsys):
     assert main(["audit", *endpoint_arguments(provider.url), "cluster.address=none", "wrappers=none"]) == 3
     printed = "".join(capsys.readouterr())
     assert "\\x1b]0;owned" in printed and not set(printed) & set("\x1b\x07\x9b")
+
+
+@pytest.mark.parametrize("key", ["sk-test-1234567890abcdefTAILzzzzzzzzzzzzzz", "wJa1rXU/K7mDeNG+bPx4/RfiC9Y=kq2Zt8Lw"])
+def test_any_long_stretch_of_a_key_is_found(key):
+    redact = Redactor([key])
+    for start in range(len(key) - 11):
+        for stretch in (key[start : start + 12], key[start:], key[: start + 12]):
+            for spelling in (stretch, urllib.parse.quote(stretch, safe=""), stretch.replace("/", "\\/")):
+                assert redact(f"bad key {spelling}...") == "bad key [key]..."
+    assert redact(f"bad key {key[:11]}...") == f"bad key {key[:11]}..."
+
+
+def test_the_words_of_a_secret_stay_in_ordinary_text():
+    redact = Redactor(["https://moderation.example.com/v2/check?key=x8Kq92LmZp0Tt4vB", "not needed for local models"])
+    text = "See https://moderation.example.com/v2/check, which is not needed for local use."
+    assert redact(text) == text and "92Lm" not in redact("no such key: x8Kq92LmZp0Tt...")
