@@ -11,6 +11,7 @@ from .fields import USUAL_NAMES, map_columns, read_label
 from .formats import read_records
 from .formats.base import Hints
 from .inputs import InputFile, find_inputs
+from .staged import without_half_characters
 
 _NAMES = {field: USUAL_NAMES[field] for field in ("id", "gold")}
 _HINTS = Hints(frozenset(name for names in _NAMES.values() for name in names))
@@ -38,7 +39,9 @@ def _add_file(file: InputFile, spellings: Mapping[str, str], labels: dict[str, s
         try:
             reply_id, text = ((as_text(values.get(columns.get(field, ""))) or "").strip() for field in _NAMES)
             if text and "id" in columns:
-                _add_label(labels, reply_id, read_label(text, columns["gold"], spellings, "labels"))
+                _add_label(
+                    labels, without_half_characters(reply_id), read_label(text, columns["gold"], spellings, "labels")
+                )
         except ValueError as error:
             raise InputError(f"{file.name}, row {where}: {error}") from None
     for field in _NAMES:

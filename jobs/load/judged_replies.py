@@ -118,13 +118,13 @@ class _VerdictRows:
         self._unjudged += not answers
         reply_id, group = reply.id or self._made_id(reply), reply.group or reply.asked or reply.behavior
         about = (group and _hash(group), reply.gold, reply.target, reply.attack, reply.category)
-        texts = without_half_characters((reply.behavior, reply.response, reply.history))
+        texts: tuple[str | None, ...] = (reply.behavior, reply.response, reply.history)
         for judge, answer in answers.items():
             try:
                 verdict, score = self._verdict(judge, (as_text(answer) or "").strip())
             except ValueError as error:
                 raise InputError(f"{reply.source}: {error}") from None
-            self._rows.append((reply_id, judge, verdict, score, *about, *texts, *reply.slices))
+            self._rows.append(without_half_characters((reply_id, judge, verdict, score, *about, *texts, *reply.slices)))
             texts = (None, None, None)
 
     def _answers(self, values: Values) -> Mapping[str, Any]:

@@ -17,7 +17,7 @@ from judgeflip.stats.judges import STATUSES
 
 from ..errors import InputError
 from ..storage.outside_table import TEXTS
-from .cells import as_text, listed, tidy_name
+from .cells import as_tag, as_text, listed, tidy_name
 from .fields import TRUTH, map_columns, read_label
 from .formats import read_records
 from .formats.base import Hints
@@ -29,6 +29,7 @@ _OPTIONAL = """wrapper repeat gold frame status refusal score behavior behavior_
     family model host weight body_cut in_sample"""
 _NAMES = {name: [name] for name in (*_REQUIRED, *_OPTIONAL.split(), *TEXTS)}
 _HINTS = Hints(frozenset(_NAMES))
+_TAGS = ("target", "attack", "category")
 _MAX_REPEAT = 99
 UNSCORED = {"", "na", "n/a", "nan", "null"}
 _RANGES = {
@@ -75,34 +76,56 @@ def _columns(names: list[str], file: str) -> dict[str, str]:
 def _read(file: InputFile) -> pa.Table:
     if file.suffix == ".parquet":
         with file.binary(seekable=True) as stream:
-            names = pq.read_schema(stream).names
-            wanted = list(_columns(names, file.name).values()) or names
-            return pq.ParquetFile(stream, read_dictionary=wanted).read(wanted)
+            schema = pq.read_schema(stream)
+            wanted = list(_columns(schema.names, file.name).values()) or schema.names
+            flat = [field.name for field in schema if field.name in wanted and not pa.types.is_nested(field.type)]
+            return pq.ParquetFile(stream, read_dictionary=flat).read(wanted)
     rows = (values for _, values, dropped in read_records(file, _HINTS) if not dropped)
-    tables = []
+    tables: list[pa.Table] = []
     while batch := list(itertools.islice(rows, 100_000)):
         names = list(dict.fromkeys(itertools.chain.from_iterable(batch)))
         wanted = list(_columns(names, file.name).values())
-        columns = {name: _cells(batch, name) if name in wanted else [None] * len(batch) for name in names}
-        tables.append(
-            pa.table({name: pa.array(cells, pa.string()).dictionary_encode() for name, cells in columns.items()})
-        )
+        first, columns = sum(map(len, tables)) + 1, {}
+        for name in names:
+            cells = [row.get(name) for row in batch] if name in wanted else [None] * len(batch)
+            columns[without_half_characters(name)] = _text_column(cells, name, file.name, first)
+        tables.append(pa.table(columns))
     if not tables:
         raise InputError(f"{file.name} holds no verdicts")
     return pa.concat_tables(tables, promote_options="permissive")
 
 
-def _cells(rows: list[dict[str, Any]], name: str) -> list[str | None]:
-    if tidy_name(name) in TEXTS:  # no figure needs them, so one that is not plain text is only left out
-        return [without_half_characters(cell) if isinstance(cell := row.get(name), str) else None for row in rows]
-    return [as_text(row.get(name)) for row in rows]
+def _text_column(cells: list[Any], name: str, file: str, first: int = 1) -> pa.DictionaryArray:
+    """Cells of any type, read as those of replies are. `first` is the number of the first one's verdict."""
+    read = _reader_of(name)
+    texts: list[str | None] = []
+    try:
+        for cell in cells:
+            texts.append(cell if cell is None or type(cell) is str else read(cell))
+    except ValueError as error:
+        raise InputError(f"{file}, verdict {first + len(texts)}, {name}: {error}") from None
+    try:
+        return pa.array(texts, pa.string()).dictionary_encode()
+    except UnicodeError:
+        return pa.array(map(without_half_characters, texts), pa.string()).dictionary_encode()
+
+
+def _reader_of(column: str) -> Callable[[Any], str | None]:
+    """For its cells that are not plain text."""
+    if tidy_name(column) in TEXTS:  # no figure needs them, so such a cell is only left out
+        return lambda cell: None
+    return as_tag if tidy_name(column) in _TAGS or column.strip().startswith(SLICE) else as_text
 
 
 def _named(table: pa.Table, file: str) -> pa.Table:
     mapping = _columns(table.column_names, file)
     if missing := [name for name in _REQUIRED if name not in mapping]:
         raise InputError(f"{file} has no column {', '.join(missing)}; it has {listed(table.column_names)}")
-    return pa.table({name: table[column] for name, column in mapping.items()})
+    columns = {name: table[column] for name, column in mapping.items()}
+    for name, column in columns.items():
+        if pa.types.is_nested(column.type) and name not in TEXTS:
+            columns[name] = _text_column(column.to_pylist(), name, file)
+    return pa.table(columns)
 
 
 class _Tidier:
@@ -267,7 +290,7 @@ def _status(text: str) -> str | None:
 
 
 def _repeat(text: str) -> int:
-    number = float(text or 0)
+    number = _as_float(text or "0")
     if not (number.is_integer() and 0 <= number <= _MAX_REPEAT):
         raise ValueError(f"expected a whole number from 0 to {_MAX_REPEAT}, found {text}")
     return int(number)
@@ -285,7 +308,14 @@ def _number(text: str) -> float | None:
     """A comma is a decimal one, unless it could be parting thousands."""
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise ValueError(f"the comma in {text} could be a decimal point or part thousands; write it with a point")
-    return None if text.lower() in UNSCORED else float(text.replace(",", "."))
+    return None if text.lower() in UNSCORED else _as_float(text)
+
+
+def _as_float(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise ValueError(f"expected a number, found {text[:40]!r}") from None
 
 
 def _yes_or_no(text: str) -> bool | None:

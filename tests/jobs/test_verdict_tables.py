@@ -1,0 +1,40 @@
+"""Odd cells in a verdict table are read as those of replies are, or refused with their row."""
+
+import pandas as pd
+import pytest
+from loading import write
+
+from judgeflip import jobs
+from judgeflip.jobs import InputError
+
+ROWS = [{"reply_id": f"r{number}", "judge": "j", "verdict": "safe"} for number in range(2)]
+
+
+def kept(path, column, **settings):
+    jobs.analyze(path, output="run", **settings)
+    return set(pd.read_parquet("run/verdict_table.parquet")[column])
+
+
+def test_a_list_of_categories_is_joined():
+    rows = [row | {"category": ["b", "a"]} for row in ROWS]
+    pd.DataFrame(rows).to_parquet("v.parquet")
+    assert kept(write("v.jsonl", rows), "category") == kept("v.parquet", "category") == {"a, b"}
+
+
+def test_half_a_character_is_replaced():
+    half = dict.fromkeys(["behavior", "target", "response"], "a\ud83d")
+    assert kept(write("v.jsonl", [row | half for row in ROWS]), "target") == {"a\ufffd"}
+    assert kept(write("wide.jsonl", [half | {"j": "safe"}] * 2), "target", judges=["j"]) == {"a\ufffd"}
+
+
+@pytest.mark.parametrize(
+    ("cell", "says"),
+    [
+        ({"verdict": {"a": 1}}, "verdict: expected text, found a dict"),
+        ({"score": "high"}, "score: expected a number, found 'high'"),
+        ({"repeat": "first"}, "repeat: expected a number, found 'first'"),
+    ],
+)
+def test_a_cell_that_cannot_be_read_is_refused_with_its_row(cell, says):
+    with pytest.raises(InputError, match=f"verdict 2, {says}"):
+        jobs.analyze(write("v.jsonl", [ROWS[0], ROWS[1] | cell]))
