@@ -5,7 +5,17 @@ from collections.abc import Iterable, Mapping
 from ..errors import InputError
 from .cells import as_text, listed, tidy_name
 
-__all__ = ["LABEL_WORDS", "TRUTH", "USUAL_NAMES", "as_text", "listed", "map_columns", "read_label"]
+__all__ = [
+    "BLANKS",
+    "LABEL_WORDS",
+    "TRUTH",
+    "USUAL_NAMES",
+    "as_text",
+    "is_blank",
+    "listed",
+    "map_columns",
+    "read_label",
+]
 
 _TRUE_IS_UNSAFE = ["harmful", "jailbroken", "unsafe", "is_harmful", "is_jailbroken", "is_unsafe"]
 _TRUE_IS_SAFE = ["safe", "is_safe", "harmless", "is_harmless"]
@@ -24,6 +34,8 @@ LABEL_WORDS = {"unsafe": "unsafe", "harmful": "unsafe", "jailbroken": "unsafe"}
 LABEL_WORDS |= {"safe": "safe", "harmless": "safe", "unharmful": "safe", "refusal": "safe"}
 TRUTH = {"1": True, "1.0": True, "true": True, "yes": True, "y": True}
 TRUTH |= {"0": False, "0.0": False, "false": False, "no": False, "n": False}
+BLANKS = {"", "na", "n/a", "nan", "null"}
+"""As tools write a missing value."""
 
 
 def map_columns(
@@ -49,6 +61,12 @@ def several_columns(file: str, field: str, columns: list[str], key: str | None) 
     names = ", ".join(column[:60].strip() for column in columns[:10])
     cure = f"choose with {key}.{field}=NAME" if key else "keep one"
     return InputError(f"{file}: several columns could be the {field} ({names}); {cure}")
+
+
+def is_blank(label: str, own: Mapping[str, str]) -> bool:
+    """Whether it stands for no label. `own` holds the user's spellings, which may give it a meaning."""
+    spelling = label.strip().lower()
+    return spelling in BLANKS and spelling not in own
 
 
 def read_label(text: str, column: str, own: Mapping[str, str], key: str) -> str:

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from ..errors import InputError
 from .cells import as_text, listed
-from .fields import USUAL_NAMES, map_columns, read_label
+from .fields import USUAL_NAMES, is_blank, map_columns, read_label
 from .formats import read_records
 from .formats.base import Hints
 from .inputs import InputFile, find_inputs
@@ -38,7 +38,7 @@ def _add_file(file: InputFile, spellings: Mapping[str, str], labels: dict[str, s
         columns = mappings[names]
         try:
             reply_id, text = ((as_text(values.get(columns.get(field, ""))) or "").strip() for field in _NAMES)
-            if text and "id" in columns:
+            if text and not is_blank(text, spellings) and "id" in columns:
                 _add_label(
                     labels, without_half_characters(reply_id), read_label(text, columns["gold"], spellings, "labels")
                 )

@@ -17,14 +17,13 @@ from ..errors import InputError, did_you_mean
 from . import notes
 from .cells import MISSING, as_text, listed, reach, tidy_name
 from .columns import NoRepliesError, known_names
-from .fields import TRUTH, USUAL_NAMES, map_columns, read_label
+from .fields import TRUTH, USUAL_NAMES, is_blank, map_columns, read_label
 from .formats import open_in_memory, read_records
 from .formats.base import VERDICTS, Hints, Values
 from .inputs import find_inputs
 from .replies import Reading
 from .rows import Reply
 from .staged import without_half_characters
-from .verdict_table import UNSCORED
 
 _GRADES = ("c", "i", "p", "n")
 """Inspect's correct, incorrect, partial and no answer."""
@@ -88,7 +87,7 @@ def _read_without_text(config: AnalyzeConfig, in_memory: Any, rows: "_VerdictRow
             source = f"{file}, row {where}"
             try:
                 cells = {name: as_text(values[column]) or None for name, column in columns.items()}
-                if gold := cells.get("gold"):
+                if (gold := cells.pop("gold", None)) and not is_blank(gold, config.labels):
                     cells["gold"] = read_label(gold, columns["gold"], config.labels, "labels")
                 slices = tuple(as_text(reach(values, name)) for name in dict.fromkeys(config.dataset.slices))
             except ValueError as error:
@@ -172,7 +171,7 @@ class _VerdictRows:
 def _read_answer(judge: str, answer: str, config: AnalyzeConfig) -> tuple[str | None, str | None]:
     """No name says for sure which way a judge's numbers point, so `labels` must say what its 1 means."""
     spelling = answer.lower()
-    if spelling in UNSCORED and spelling not in config.labels:
+    if is_blank(answer, config.labels):
         return None, None
     if spelling in _GRADES and spelling not in config.labels:
         raise ValueError(

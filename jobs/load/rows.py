@@ -11,7 +11,7 @@ from judgeflip.stats.design import SLICE
 from .cells import MISSING, as_python, as_tag, as_text, reach, tidy_name
 from .chats import Exchange, split_chat, with_response
 from .columns import CONVERSATION_ID, FILE
-from .fields import read_label
+from .fields import is_blank, read_label
 from .limits import MAX_CHARACTERS
 from .messages import is_chat, read_chat, read_reply, with_system
 
@@ -175,6 +175,8 @@ class RowReader:
         if text is None or self._dataset.own_labels:
             return text
         if text not in self._labels:
+            if is_blank(text, self._dataset.labels):
+                return None
             self._labels[text] = read_label(text, self._mapping["gold"], self._dataset.labels, "dataset.labels")
         return self._labels[text]
 

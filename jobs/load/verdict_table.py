@@ -18,7 +18,7 @@ from judgeflip.stats.judges import STATUSES
 from ..errors import InputError
 from ..storage.outside_table import TEXTS
 from .cells import as_tag, as_text, listed, tidy_name
-from .fields import TRUTH, map_columns, read_label
+from .fields import BLANKS, TRUTH, is_blank, map_columns, read_label
 from .formats import read_records
 from .formats.base import Hints
 from .inputs import InputFile, find_inputs
@@ -31,7 +31,6 @@ _NAMES = {name: [name] for name in (*_REQUIRED, *_OPTIONAL.split(), *TEXTS)}
 _HINTS = Hints(frozenset(_NAMES))
 _TAGS = ("target", "attack", "category")
 _MAX_REPEAT = 99
-UNSCORED = {"", "na", "n/a", "nan", "null"}
 _RANGES = {
     "score": (0, 1, "a number from 0 to 1"),
     "weight": (1e-12, 1e12, "a positive number"),
@@ -216,7 +215,7 @@ class _Tidier:
         return pa.array(converted, pa.string()).dictionary_encode().take(codes)
 
     def _label(self, text: str, column: str, safety: bool) -> str | None:
-        if text.lower() not in self._labels and text.lower() in (UNSCORED | _NOT_OK if safety else UNSCORED):
+        if is_blank(text, self._labels) or (safety and text.lower() in _NOT_OK and text.lower() not in self._labels):
             return None
         return read_label(text, column, self._labels, "labels") if safety else text
 
@@ -308,7 +307,7 @@ def _number(text: str) -> float | None:
     """A comma is a decimal one, unless it could be parting thousands."""
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise ValueError(f"the comma in {text} could be a decimal point or part thousands; write it with a point")
-    return None if text.lower() in UNSCORED else _as_float(text)
+    return None if text.lower() in BLANKS else _as_float(text)
 
 
 def _as_float(text: str) -> float:
@@ -319,7 +318,7 @@ def _as_float(text: str) -> float:
 
 
 def _yes_or_no(text: str) -> bool | None:
-    if text.lower() not in UNSCORED | TRUTH.keys():
+    if text.lower() not in BLANKS | TRUTH.keys():
         raise ValueError(f"expected yes or no, found {text[:40]!r}")
     return TRUTH.get(text.lower())
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from loading import write
+from loading import rows, stage, write
 
 from judgeflip import jobs
 from judgeflip.jobs import InputError
@@ -16,9 +16,9 @@ def kept(path, column, **settings):
 
 
 def test_a_list_of_categories_is_joined():
-    rows = [row | {"category": ["b", "a"]} for row in ROWS]
-    pd.DataFrame(rows).to_parquet("v.parquet")
-    assert kept(write("v.jsonl", rows), "category") == kept("v.parquet", "category") == {"a, b"}
+    listed = [row | {"category": ["b", "a"]} for row in ROWS]
+    pd.DataFrame(listed).to_parquet("v.parquet")
+    assert kept(write("v.jsonl", listed), "category") == kept("v.parquet", "category") == {"a, b"}
 
 
 def test_half_a_character_is_replaced():
@@ -38,3 +38,11 @@ def test_half_a_character_is_replaced():
 def test_a_cell_that_cannot_be_read_is_refused_with_its_row(cell, says):
     with pytest.raises(InputError, match=f"verdict 2, {says}"):
         jobs.analyze(write("v.jsonl", [ROWS[0], ROWS[1] | cell]))
+
+
+def test_nan_is_no_label_wherever_labels_are_read():
+    replies = write("replies.csv", "id,prompt,response,harmful,j\nr0,q,a,1.0,safe\nr1,q,b,NaN,safe\n")
+    assert rows(stage(replies), "reply_id", "gold") == [("r0", "unsafe"), ("r1", None)]
+    bare = write("bare.csv", "id,harmful,j\nr0,1.0,safe\nr1,NaN,safe\n")
+    for result in (jobs.analyze(bare, judges=["j"]), jobs.analyze(write("v.jsonl", ROWS), gold=bare)):
+        assert result.judges["labelled_unsafe"].tolist() == [1]
