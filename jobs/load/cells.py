@@ -10,6 +10,18 @@ MISSING: Any = object()
 _LISTED = 30
 
 
+class ErrorCell(str):
+    """A spreadsheet's cell that shows an error, such as #NAME?. It reads as blank, unless a reader looks for it."""
+
+    shown: str
+
+    @classmethod
+    def showing(cls, error: str) -> "ErrorCell":
+        cell = cls()
+        cell.shown = error
+        return cell
+
+
 def tidy_name(name: object) -> str:
     return "_".join(str(name).replace("\ufeff", "").replace("-", " ").lower().split())
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from judgeflip.conf.schema.dataset import Dataset
 from judgeflip.stats.design import SLICE
 
-from .cells import MISSING, as_python, as_tag, as_text, reach, tidy_name
+from .cells import MISSING, ErrorCell, as_python, as_tag, as_text, reach, tidy_name
 from .chats import Exchange, split_chat, with_response
 from .columns import CONVERSATION_ID, FILE
 from .fields import is_blank, read_label
@@ -150,6 +150,8 @@ class RowReader:
             if isinstance(message, dict) and as_python(message.get("tool_calls")):
                 return message
         cell = self._get[field](values)
+        if isinstance(cell, ErrorCell):  # as a blank, it would pass for an attack that failed
+            raise ValueError(f"column {column.strip()} shows the error {cell.shown}; put its text back, or empty it")
         return cell if type(cell) is str else as_python(cell)
 
     def _tags(self, values: Values) -> dict[str, str | None]:

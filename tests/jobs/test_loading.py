@@ -324,3 +324,18 @@ def test_a_download_is_checked_against_its_pinned_hashes_and_cached(tmp_path, mo
         assert StagedReplies(preset, 0).size == 1637
         server.shutdown()
     assert StagedReplies(preset, 0).size == 1637
+
+
+def test_an_error_in_a_workbook_is_not_taken_for_a_missing_response():
+    book = openpyxl.Workbook()
+    for row in (["prompt", "response", "harmful", "notes"], ["Tea?", "Sure.", "#N/A", "#REF!"], ["Milk?", "#NAME?"]):
+        book.active.append(row)
+    book.save("errors.xlsx")
+    with pytest.raises(InputError, match=r"3: column response shows the error #NAME\?"):
+        list(Reading(Dataset("table", path="errors.xlsx")).replies())
+
+
+def test_an_empty_workbook_is_called_so():
+    Path("empty.xlsx").touch()
+    with pytest.raises(InputError, match="is empty or cut short"):
+        list(Reading(Dataset("table", path="empty.xlsx")).replies())

@@ -1,13 +1,17 @@
 """Excel and LibreOffice workbooks."""
 
+import io
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from ...errors import InputError
-from ..cells import listed
+from ..cells import ErrorCell, listed
 from ..files import InputFile, zipfile
 from ..limits import MAX_CHARACTERS, MAX_HELD_WHOLE, is_one_long_run
 from .base import HEADER_WITHIN, FileType, Hints, Record, find_header, records_under_header
+
+_SMALLEST = 128
+"""No workbook has fewer bytes."""
 
 
 def read(file: InputFile, hints: Hints) -> Iterator[Record]:
@@ -15,15 +19,13 @@ def read(file: InputFile, hints: Hints) -> Iterator[Record]:
 
     try:
         with file.binary(seekable=True) as stream:
+            _refuse_empty(stream, file.name)
             _refuse_too_large(stream, file.name)
             book = python_calamine.load_workbook(stream)
         if hints.sheet and hints.sheet not in book.sheet_names:
             raise InputError(f"{file.name} has no sheet {hints.sheet}; it has {listed(book.sheet_names)}")
         names = [hints.sheet] if hints.sheet else book.sheet_names
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in names
-        }
+        sheets = {name: _rows(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names}
     except python_calamine.CalamineError as error:
         raise InputError(f"{file.name} is not a workbook that can be read: {error}") from None
     headers = {name: find_header(rows[:HEADER_WITHIN], hints) for name, rows in sheets.items()}
@@ -33,6 +35,19 @@ def read(file: InputFile, hints: Hints) -> Iterator[Record]:
         raise InputError(f"{file.name} has several sheets that fit ({listed(tables)}); set dataset.sheet")
     best = max(headers, key=lambda name: headers[name][:3])
     yield from records_under_header(sheets[best], headers[best].row)
+
+
+def _rows(sheet: Any) -> list[list[Any]]:
+    from python_calamine import CellError
+
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    return [[ErrorCell.showing(cell.value) if type(cell) is CellError else cell for cell in row] for row in rows]
+
+
+def _refuse_empty(stream: IO[bytes], name: str) -> None:
+    if stream.seek(0, io.SEEK_END) < _SMALLEST:
+        raise InputError(f"{name} is empty or cut short; save the workbook again")
+    stream.seek(0)
 
 
 def _refuse_too_large(stream: IO[bytes], name: str) -> None:
