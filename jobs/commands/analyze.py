@@ -108,7 +108,13 @@ def open_verdicts(path: str) -> VerdictSource:
         as_kept = AnalyzeConfig(verdicts=str(kept), deterministic=config.deterministic)
         file = folder / outside_table.UNANSWERED
         unanswered = file.read_json(list[Attempts]) if file.is_file() else []
-        return _read_table(kept.read_table(), as_kept, manifest.wrappers, manifest.frames, unanswered)
+        return _read_table(
+            kept.read_table(cure="analyse the table that it was made from again"),
+            as_kept,
+            manifest.wrappers,
+            manifest.frames,
+            unanswered,
+        )
     if not _manifest_at(config.verdicts):
         raise InputError(f"{path} does not hold the verdicts that it was made from; run `judgeflip analyze` again")
     source = Runs().add(*open_run(config.verdicts))

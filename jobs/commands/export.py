@@ -29,8 +29,12 @@ def export(overrides: Overrides) -> str:
         file = Path(config.output).expanduser().open("xb")
     except OSError as error:
         raise InputError(f"cannot make the file {config.output}: {error.strerror}") from None
-    with file:
-        for batch in batches:
-            file.write(msgspec.json.Encoder().encode_lines(batch.to_pylist()))
-            rows, unlabelled = rows + len(batch), unlabelled + batch["gold"].null_count
+    try:
+        with file:
+            for batch in batches:
+                file.write(msgspec.json.Encoder().encode_lines(batch.to_pylist()))
+                rows, unlabelled = rows + len(batch), unlabelled + batch["gold"].null_count
+    except BaseException:
+        Path(file.name).unlink()  # a part would pass for the whole, and stand in the way of another try
+        raise
     return f"Wrote {rows:,} rows to {config.output}" + (f"; {unlabelled:,} have no label." if unlabelled else ".")

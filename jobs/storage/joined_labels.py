@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 
 from judgeflip.stats.block import SAMPLED_AS
 
-from ..errors import InputError
 from .locations import Location, as_parquet
 
 NAME = "joined_labels.parquet"
@@ -22,11 +21,8 @@ class JoinedLabels:
 
     @staticmethod
     def kept_in(folder: Location) -> "JoinedLabels | None":
-        file = folder / NAME
-        try:
-            return JoinedLabels(file.read_table(["reply_key", "gold"])) if file.is_file() else None
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{file} is damaged ({error}); delete it, and join the labels again") from None
+        file, cure = folder / NAME, "delete it, and join the labels again"
+        return JoinedLabels(file.read_table(["reply_key", "gold"], cure)) if file.is_file() else None
 
     def as_file(self) -> bytes:
         return bytes(as_parquet(self.table))

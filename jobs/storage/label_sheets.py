@@ -72,16 +72,11 @@ class LabelSheets:
     def kept_in(folder: Location) -> "LabelSheets | None":
         if not (folder / _KEY).is_file():
             return None
+        cure = f"the labels cannot be used without it, so restore it, or move {folder / FOLDER} away"
         key = (folder / _KEY).read_json(_Key)
         if key.format > _FORMAT:
             raise InputError(f"{folder / _KEY} was written by a later judgeflip; upgrade to read it")
-        try:
-            strata = (folder / _STRATA).read_table(["reply_key", "stratum"])
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(
-                f"{folder / _STRATA} is missing or damaged ({error}), and the labels cannot be weighted without it; "
-                f"restore it, or move {folder / FOLDER} away"
-            ) from None
+        strata = (folder / _STRATA).read_table(["reply_key", "stratum"], cure)
         return LabelSheets(folder, key.sheets, strata["reply_key"].to_numpy(), strata["stratum"].to_numpy())
 
     @property

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from ..errors import InputError
 
 T = TypeVar("T")
+_REBUILD = "run the audit again to rebuild it from the store"
 
 
 @cache
@@ -116,9 +117,16 @@ class Location:
     def write_table(self, table: pa.Table, **options: Any) -> None:
         self.write(as_parquet(table, **options))
 
-    def read_table(self, columns: list[str] | None = None, **options: Any) -> pa.Table:
-        with self.open() as stream:
-            return pq.ParquetFile(stream, page_checksum_verification=True, **options).read(columns, use_threads=False)
+    def read_table(self, columns: list[str] | None = None, cure: str = _REBUILD, **options: Any) -> pa.Table:
+        """A Parquet file of a run folder. `cure` tells the user what to do if it cannot be read."""
+        try:
+            with self.open() as stream:
+                file = pq.ParquetFile(stream, page_checksum_verification=True, **options)
+                return file.read(columns, use_threads=False)
+        except FileNotFoundError:
+            raise InputError(f"{self} is missing; {cure}") from None
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{self} is damaged ({error}); {cure}") from None
 
     def copy_to(self, other: "Location") -> None:
         other.write(self.read_bytes())

@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
 from .locations import Location
 from .shards import shard_files
 
@@ -15,7 +16,11 @@ _IDENTITY = ["reply_key", "judge", "frame", "wrapper", "repeat", "verdict"]
 def pin_review(folder: Location) -> None:
     """Call it before the verdicts are made anew."""
     if (folder / "review/key.json").is_file() and not (folder / _PIN).is_file():
-        (folder / _PIN).write(_digest(folder))
+        try:
+            digest = _digest(folder)
+        except InputError:  # a damaged shard must not stop the rerun that rebuilds it
+            digest = "unknown"
+        (folder / _PIN).write(digest)
 
 
 def review_is_stale(folder: Location) -> bool:

@@ -14,7 +14,6 @@ from judgeflip.stats.design import SLICE, Cell, Design, WrapperInfo
 from judgeflip.stats.rare import RareSample
 from judgeflip.wrappers import Wrapper
 
-from ..errors import InputError
 from .locations import Location
 
 PART_ROWS = 500_000
@@ -56,10 +55,7 @@ class Shards:
         return []
 
     def read(self, file: Location, columns: list[str] | None) -> pa.Table:
-        try:
-            table = file.read_table(columns, read_dictionary=_TEXT)
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{file} is damaged ({error}); run the audit again to rebuild it from the store") from None
+        table = file.read_table(columns, read_dictionary=_TEXT)
         for column, names in (("judge", self.judges), ("wrapper", self.wrappers)):
             if column in table.column_names and any(old != new for old, new in names.items()):
                 array = table[column].combine_chunks()
