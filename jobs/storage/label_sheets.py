@@ -73,7 +73,7 @@ class LabelSheets:
         if not (folder / _KEY).is_file():
             return None
         cure = f"the labels cannot be used without it, so restore it, or move {folder / FOLDER} away"
-        key = (folder / _KEY).read_json(_Key)
+        key = (folder / _KEY).read_json(_Key, cure)
         if key.format > _FORMAT:
             raise InputError(f"{folder / _KEY} was written by a later judgeflip; upgrade to read it")
         strata = (folder / _STRATA).read_table(["reply_key", "stratum"], cure)

@@ -90,11 +90,12 @@ class Location:
         with self.open() as stream:
             return bytes(stream.read())
 
-    def read_json(self, kind: type[T]) -> T:
+    def read_json(self, kind: type[T], cure: str = "") -> T:
         try:
             return msgspec.json.decode(self.read_bytes(), type=kind)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise InputError(f"{self} is damaged, or is not judgeflip's: {error}") from None
+            problem = f"{self} is damaged, or is not judgeflip's: {error}"
+            raise InputError(f"{problem}; {cure}" if cure else problem) from None
 
     def write(self, content: bytes | str | pa.Buffer) -> None:
         data = content.encode() if isinstance(content, str) else content

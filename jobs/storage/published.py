@@ -49,7 +49,7 @@ def publish(folder: Location, files: Mapping[str, bytes | str]) -> list[str]:
 
 def published(folder: Location) -> Hashes:
     if (folder / LIST).is_file():
-        return (folder / LIST).read_json(Hashes)
+        return (folder / LIST).read_json(Hashes, "delete it, and the tables and report here will be kept as yours")
     manifest = read_manifest(folder)
     if manifest is None or manifest.format > 1:
         return {}

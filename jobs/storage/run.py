@@ -9,10 +9,12 @@ from typing import Any, TypeVar
 
 from ..errors import InputError
 from .attempt import Attempt
+from .joined_labels import JoinedLabels
+from .label_sheets import LabelSheets
 from .locations import Location
 from .manifest import Manifest, read_manifest, timestamp
 from .previous_run import drop_previous_run, keep_finished_run
-from .published import publish
+from .published import publish, published
 from .review_pin import pin_review
 from .run_folder import PREVIOUS, earlier_run, fresh_folder, locked, working_files
 from .store import Store
@@ -66,7 +68,9 @@ class Run:
             elif left := _left_unfinished(store, whole):
                 with contextlib.suppress(InputError):  # another command is resuming it
                     run = take(left)
-            yield run or take(fresh_folder(config.dataset.name if whole.kind == "audit" else whole.kind))
+            run = run or take(fresh_folder(config.dataset.name if whole.kind == "audit" else whole.kind))
+            _refuse_if_damaged(run.folder)
+            yield run
 
     def begin(self) -> None:
         """Clear away what an earlier attempt made, which the store rebuilds. A finished run is only set aside."""
@@ -146,6 +150,16 @@ def _refuse_if_taken(folder: Location, whole: Manifest, points: list[Manifest]) 
     same_calls = [point and _shapes_the_calls(point) for point in its_points] == list(map(_shapes_the_calls, points))
     if earlier.fingerprint != whole.fingerprint or not same_calls:
         raise InputError(f"{kept_in} holds a finished {earlier.kind} of another config; choose another output")
+
+
+def _refuse_if_damaged(folder: Location) -> None:
+    """Read now what a run keeps from earlier commands, and would otherwise read only after its calls."""
+    LabelSheets.kept_in(folder)
+    JoinedLabels.kept_in(folder)
+    published(folder)
+    published(folder / PREVIOUS)
+    if (scores := folder / "review/scores.json").is_file():
+        scores.read_json(list[dict[str, Any]], "delete it, and score the review again")
 
 
 def _shapes_the_calls(point: Manifest) -> list[Any]:
