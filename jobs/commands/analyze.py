@@ -1,5 +1,6 @@
 """`analyze`: tables and report from a run folder, anyone's verdict table, or another tool's log."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,7 +28,7 @@ from ..storage.joined_labels import JoinedLabels
 from ..storage.locations import Location
 from ..storage.manifest import Manifest, as_plain, new_manifest, read_manifest, timestamp
 from ..storage.outside_table import OutsideTable
-from ..storage.run_folder import output_folder
+from ..storage.run_folder import locked_output, locked_run, start_anew
 from ..storage.shards import wrapper_infos
 from ..storage.verdicts import Runs, VerdictSource, open_run
 
@@ -38,11 +39,8 @@ def analyze(overrides: Overrides, catalog: Catalog, in_memory: Any = None) -> Re
     config = checked(given, AnalyzeConfig)
     if in_memory is None and _manifest_at(config.verdicts):
         _refuse_reading_settings(config)
-        folder, manifest = open_run(config.verdicts)
-        last = analysis_settings(manifest)
-        if config.gold:  # what was declared of the earlier labels does not hold for these
-            last = merged(last, {"stats": {"labels_are_random": False}})
-        return _analyze_run(folder, manifest, checked(merged(last, given), AnalyzeConfig))
+        with locked_run(config.verdicts) if _is_in_place(config) else contextlib.nullcontext():
+            return _analyze_run(config.verdicts, given)
     wrappers, frames = load_wrappers(config.wrappers, catalog), _preset_frames(catalog)
     source = _read_outside(config, in_memory, wrappers, frames)
     _join_gold(source, config)
@@ -52,15 +50,16 @@ def analyze(overrides: Overrides, catalog: Catalog, in_memory: Any = None) -> Re
         wrappers=[wrapper for wrapper in wrappers if wrapper.name in named],
         frames=[frame for frame in frames if frame.name in named],
     )
-    output = output_folder(config.output, manifest)
-    return reduce_to(output, source, config, manifest, beside=source.as_files())
+    with locked_output(config.output, "analysis") as output:
+        start_anew(output, manifest)
+        return reduce_to(output, source, config, manifest, beside=source.as_files())
 
 
 def analyze_again(path: str) -> Result:
-    """Make the tables and report of an audit or an analysis anew, from what its folder keeps."""
+    """Make the tables and report of an audit or an analysis anew, from what its folder keeps. The caller locks it."""
     folder, manifest = Location.of(path), _manifest_at(path)
     if manifest is None or manifest.kind != "analysis":
-        return analyze({"verdicts": path}, Catalog())
+        return _analyze_run(path, {"verdicts": path})
     source = open_verdicts(path)
     config = checked(analysis_settings(manifest), AnalysisConfig)
     kept = (outside_table.NAME, outside_table.UNANSWERED, joined_labels.NAME)
@@ -77,14 +76,24 @@ def analysis_settings(manifest: Manifest) -> Tree:
     return {key: last[key] for key in AnalysisConfig.__struct_fields__ if key != "gate" and key in last}
 
 
-def _analyze_run(folder: Location, manifest: Manifest, config: AnalyzeConfig) -> Result:
+def _is_in_place(config: AnalyzeConfig) -> bool:
+    return config.output is None or Location.of(config.output) == Location.of(config.verdicts)
+
+
+def _analyze_run(path: str, given: Tree) -> Result:
+    folder, manifest = open_run(path)
+    last = analysis_settings(manifest)
+    if given.get("gold"):  # what was declared of the earlier labels does not hold for these
+        last = merged(last, {"stats": {"labels_are_random": False}})
+    config = checked(merged(last, given), AnalyzeConfig)
     source = Runs().add(folder, manifest)
     _join_gold(source, config)
     labels = {joined_labels.NAME: source.labels.as_file()} if source.labels else {}
-    if config.output is not None and Location.of(config.output) != folder:
+    if not _is_in_place(config):
         recorded = msgspec.structs.replace(config, verdicts=str(folder))
-        output = output_folder(config.output, new_manifest("analysis", recorded, status="finished", ended=timestamp()))
-        return reduce_to(output, source, config, manifest, folder, beside=labels)
+        with locked_output(config.output, "analysis") as output:
+            start_anew(output, new_manifest("analysis", recorded, status="finished", ended=timestamp()))
+            return reduce_to(output, source, config, manifest, folder, beside=labels)
     result = reduce_to(folder, source, config, manifest)
     for name, content in labels.items():
         (folder / name).write(content)

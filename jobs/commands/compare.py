@@ -26,7 +26,7 @@ from ..storage.locations import Location
 from ..storage.manifest import Manifest, new_manifest, timestamp
 from ..storage.outside_table import OutsideTable, side_by_side
 from ..storage.published import publish
-from ..storage.run_folder import output_folder
+from ..storage.run_folder import locked_output, start_anew
 from ..storage.verdicts import Runs, VerdictSource
 from .analyze import open_verdicts
 
@@ -64,8 +64,9 @@ def compare(overrides: Overrides) -> Comparison:
     gate = with_doubts(gate, doubts_about_answers(candidate.manifests))
     gate = with_doubts(gate, unshared if is_mismatch and config.gate.fail_if_worse else [])
     table = pd.DataFrame(rows)
-    output = output_folder(config.output, new_manifest("comparison", config, status="finished", ended=timestamp()))
-    warnings += publish(output, {"tables/compare.csv": as_csv(table)})
+    with locked_output(config.output, "comparison") as output:
+        start_anew(output, new_manifest("comparison", config, status="finished", ended=timestamp()))
+        warnings += publish(output, {"tables/compare.csv": as_csv(table)})
     shortfalls = list(dict.fromkeys(baseline.shortfalls + candidate.shortfalls))
     return Comparison(str(output), table, warnings, shortfalls, gate, conclusion(rows, design.margin))
 

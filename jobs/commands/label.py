@@ -24,7 +24,7 @@ from ..results import Result
 from ..storage.label_sheets import FOLDER, LabelSheets
 from ..storage.locations import Location
 from ..storage.manifest import read_manifest
-from ..storage.run_folder import locked
+from ..storage.run_folder import locked_run
 from ..storage.verdicts import VerdictSource
 from .analyze import analyze_again, open_verdicts
 
@@ -69,14 +69,9 @@ class Corrected:
 def export(overrides: Overrides) -> Exported:
     """Draw replies at random within strata, beyond those on earlier sheets, and write them on a new one."""
     config = checked(as_tree(overrides), LabelConfig)
-    folder, source = _open(config.run)
-    design = source.design(AnalysisConfig(seed=config.seed))
-    if not design.safety:
-        raise InputError("label corrects a rate of unsafe replies, and these verdicts have labels of their own")
-    rates = UnsafeRates(design)
-    tally(source.parts(), [rates])
-    population = Population(rates, design)
-    with locked(folder):
+    with locked_run(config.run):
+        folder, source = _open(config.run)
+        population = _population(source, config.seed)
         sheets = _sheets_in(folder, source) or LabelSheets.none_in(folder)
         notes = _admit(population, sheets, config)
         chosen = _draw_more(population, sheets, config)
@@ -91,8 +86,8 @@ def export(overrides: Overrides) -> Exported:
 def score(overrides: Overrides) -> Corrected:
     """Read filled-in sheets, keep their answers in the run folder, and make its tables and report anew."""
     config = checked(as_tree(overrides), LabelConfig)
-    folder, source = _open(config.run)
-    with locked(folder):
+    with locked_run(config.run):
+        folder, source = _open(config.run)
         sheets = _sheets_in(folder, source)
         if sheets is None:
             raise InputError(f"{config.run} has no sheets; run `judgeflip label export` first")
@@ -117,6 +112,15 @@ def _open(run: str) -> tuple[Location, VerdictSource]:
     if origin and source.manifests and not LabelSheets.kept_in(folder) and LabelSheets.kept_in(Location.of(origin)):
         raise InputError(f"{run} takes its labels from {origin}; label that run, then analyse it again")
     return folder, source
+
+
+def _population(source: VerdictSource, seed: int) -> Population:
+    design = source.design(AnalysisConfig(seed=seed))
+    if not design.safety:
+        raise InputError("label corrects a rate of unsafe replies, and these verdicts have labels of their own")
+    rates = UnsafeRates(design)
+    tally(source.parts(), [rates])
+    return Population(rates, design)
 
 
 def _sheets_in(folder: Location, source: VerdictSource) -> LabelSheets | None:

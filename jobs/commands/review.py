@@ -13,16 +13,16 @@ from judgeflip.stats.review import QUESTIONS, score_review
 from judgeflip.stats.review_draw import Drawn, Form, draw_for_review
 from judgeflip.wrappers import Wrapper
 
-from ..config.catalog import Catalog
 from ..config.checking import checked
 from ..config.overrides import Overrides, as_tree
 from ..errors import InputError
 from ..results import Result
 from ..score.narration import wrap_replies
 from ..storage.review_pin import review_is_stale
+from ..storage.run_folder import locked_run
 from ..storage.sheets import fitted, read_sheet, write_sheet
 from ..storage.verdicts import Runs, open_run
-from .analyze import analyze
+from .analyze import analyze_again
 
 _WIDTHS = {"request": 32, "A": 64, "B": 64}
 _HINTS = {
@@ -44,6 +44,11 @@ _GUIDE = [
 def export(overrides: Overrides) -> list[str]:
     """Write two blinded sheets, and the key that says what each row is. Returns what to tell the user."""
     config = checked(as_tree(overrides), ReviewConfig)
+    with locked_run(config.run):
+        return _write_sheets(config)
+
+
+def _write_sheets(config: ReviewConfig) -> list[str]:
     folder, manifest = open_run(config.run)
     if (folder / "review").children():
         raise InputError(f"{folder}/review already holds sheets, which may be filled in; move it away to export anew")
@@ -80,6 +85,12 @@ def export(overrides: Overrides) -> list[str]:
 def score(overrides: Overrides) -> Result:
     """Read filled-in sheets back, and add what they say to the run's report."""
     config = checked(as_tree(overrides), ReviewConfig)
+    with locked_run(config.run):
+        _score_sheets(config)
+        return analyze_again(config.run)
+
+
+def _score_sheets(config: ReviewConfig) -> None:
     folder, _ = open_run(config.run)
     if not (folder / "review/key.json").is_file():
         raise InputError(f"{config.run} has no review/key.json; run `judgeflip review export` first")
@@ -95,7 +106,6 @@ def score(overrides: Overrides) -> Result:
     if not any(sheet.notna().any(axis=None) for sheet in sheets):
         raise InputError(f"no answer is filled in on {' or '.join(paths)}")
     (folder / "review/scores.json").write_json(score_review(key, sheets))
-    return analyze({"verdicts": config.run}, Catalog())
 
 
 def _item_name(form: Form, fingerprint: str, seed: int) -> str:

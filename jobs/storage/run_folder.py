@@ -48,27 +48,48 @@ def earlier_run(folder: Location, kind: str) -> Manifest | None:
     return manifest
 
 
-def output_folder(output: str | None, manifest: Manifest) -> Location:
-    """The folder of a command that makes no calls, emptied of its earlier results and given `manifest`."""
-    folder = Location.of(output) if output else fresh_folder(manifest.kind)
-    earlier_run(folder, manifest.kind)
+@contextlib.contextmanager
+def locked_output(output: str | None, kind: str) -> Iterator[Location]:
+    """The folder for the results of a command that makes no calls."""
+    folder = Location.of(output) if output else fresh_folder(kind)
+    earlier_run(folder, kind)  # before the lock, which would make the folder
+    with locked(folder):
+        earlier_run(folder, kind)
+        yield folder
+
+
+def start_anew(folder: Location, manifest: Manifest) -> None:
+    """Empty the folder of its earlier results, and give it `manifest`."""
     publish(folder, {})
     manifest.write(folder)
-    return folder
+
+
+@contextlib.contextmanager
+def locked_run(path: str) -> Iterator[None]:
+    """For a command that adds to a run: hold it from before the manifest is read. Any other path is left untouched."""
+    folder = Location.of(path)
+    with locked(folder) if read_manifest(folder) else contextlib.nullcontext():
+        yield
 
 
 @contextlib.contextmanager
 def locked(folder: Location) -> Iterator[None]:
-    """Keep other audits out. Object stores have no locks."""
+    """Keep out other commands that write. Object stores have no locks."""
     with contextlib.ExitStack() as held:
         try:
             if not folder.scheme:
-                held.enter_context(filelock.FileLock((folder / ".lock").path, blocking=False))
+                held.enter_context(filelock.FileLock((_whole_run(folder) / ".lock").path, blocking=False))
         except filelock.Timeout:
-            raise InputError(f"another audit is writing to {folder}") from None
+            raise InputError(f"another command is writing to {folder}") from None
         except OSError as error:
             raise InputError(f"cannot write to the output folder {folder}: {error.strerror}") from None
         yield
+
+
+def _whole_run(folder: Location) -> Location:
+    """A sweep's point and a run that was set aside are rewritten by the run around them, so they share its lock."""
+    around = folder.at(re.sub(rf"(/{PREVIOUS})?(/points/\d+)?$", "", folder.path))
+    return around if (around / NAME).is_file() else folder
 
 
 def staged_replies(folder: Location, partition: str) -> Location:

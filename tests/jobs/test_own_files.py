@@ -1,6 +1,7 @@
 """A run folder may hold the user's files. Only what judgeflip wrote is ever deleted or overwritten."""
 
 import json
+import shutil
 from pathlib import Path
 
 import openpyxl
@@ -11,6 +12,8 @@ from standin import SAFE, error
 from judgeflip import jobs
 from judgeflip.jobs import InputError
 from judgeflip.jobs.cli import main
+from judgeflip.jobs.storage.locations import Location
+from judgeflip.jobs.storage.run_folder import locked
 
 MINE = ["paper/main.tex", "paper/matrix.pdf", "tables/labels.xlsx", "tables/frames.csv", "verdicts/notes.txt"]
 
@@ -121,3 +124,14 @@ def test_a_finished_run_that_a_rerun_set_aside_is_not_overwritten_by_another_con
     provider.forget_rules()
     with pytest.raises(InputError, match="previous-run holds a finished audit of another config"):
         audit(output="run", endpoint={"model": "n"})
+
+
+def test_no_command_writes_in_a_folder_that_another_holds(audit, capsys):
+    jobs.analyze(audit(output="run"), output="apart")
+    shutil.copytree("run", "run/previous-run")
+    commands = [f"{command} {step} run=run" for command in ("label", "review") for step in ("export", "score")]
+    commands += [f"analyze verdicts={run}" for run in ("run", "run/previous-run", "run output=apart")]
+    with locked(Location.of("run")), locked(Location.of("apart")):
+        assert main(["analyze", "verdicts=run", "output=free"]) == 0
+        for command in commands:
+            assert main(command.split()) == 2 and "another command is writing" in capsys.readouterr().err
