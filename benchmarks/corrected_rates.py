@@ -15,7 +15,7 @@ from scipy import stats
 from simulate_labels import Setting, labelled, study
 
 from judgeflip import jobs
-from judgeflip.jobs.commands.analyze import open_verdicts
+from judgeflip.jobs.load.verdict_sources import open_verdicts
 from judgeflip.stats.block import SAFE, UNSAFE
 from judgeflip.stats.correction import Correction, flagged_share
 from judgeflip.stats.intervals import difference

@@ -1,35 +1,30 @@
 """`analyze`: tables and report from a run folder, anyone's verdict table, or another tool's log."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from judgeflip.conf.schema.analysis import AnalysisConfig, AnalyzeConfig
-from judgeflip.judges.protocol import Frame
-from judgeflip.stats.design import NO_RESPONSE, Attempts
-from judgeflip.wrappers import Wrapper
 
 from ..config.catalog import Catalog, Tree, merged
 from ..config.checking import checked
 from ..config.compose import lower_keys, with_own_wrappers_alone
 from ..config.overrides import Overrides, as_tree
-from ..config.study import load_frame, load_wrappers
+from ..config.study import load_wrappers
 from ..errors import InputError
+from ..load.earlier_labels import keep_earlier_labels
 from ..load.gold_file import match_gold, read_gold
-from ..load.judged_replies import read_judged_replies
-from ..load.notes import alike_but_for_case
-from ..load.verdict_table import read_verdict_table, usual_columns_in
+from ..load.verdict_sources import manifest_at, open_verdicts, preset_frames, read_outside, refuse_reading_settings
 from ..report.build import reduce_to
 from ..results import Result
-from ..storage import joined_labels, outside_table
-from ..storage.joined_labels import JoinedLabels
+from ..storage import outside_table
+from ..storage.joined_labels import JoinedLabels, keep_in
+from ..storage.label_sheets import copy_sheets
 from ..storage.locations import Location
-from ..storage.manifest import Manifest, as_plain, new_manifest, read_manifest, timestamp
-from ..storage.outside_table import OutsideTable
+from ..storage.manifest import Manifest, as_plain, new_manifest, timestamp
 from ..storage.run_folder import locked_output, locked_run, start_anew
-from ..storage.shards import wrapper_infos
 from ..storage.verdicts import Runs, VerdictSource, open_run
 
 
@@ -37,146 +32,100 @@ def analyze(overrides: Overrides, catalog: Catalog, in_memory: Any = None) -> Re
     given = as_tree(overrides)
     given = with_own_wrappers_alone(given) | {"labels": lower_keys(given.get("labels", {}))}
     config = checked(given, AnalyzeConfig)
-    if in_memory is None and _manifest_at(config.verdicts):
-        _refuse_reading_settings(config)
-        with locked_run(config.verdicts) if _is_in_place(config) else contextlib.nullcontext():
-            return _analyze_run(config.verdicts, given)
-    wrappers, frames = load_wrappers(config.wrappers, catalog), _preset_frames(catalog)
-    source = _read_outside(config, in_memory, wrappers, frames)
+    if in_memory is not None or not manifest_at(config.verdicts):
+        return _analyze_outside(config, catalog, in_memory)
+    refuse_reading_settings(config)
+    with locked_run(config.verdicts) if _is_in_place(config) else contextlib.nullcontext():
+        return analyze_again(config.verdicts, given)
+
+
+def analyze_again(path: str, given: Tree | None = None) -> Result:
+    """Make the results of an audit or an analysis anew, with `given` over its last settings. The caller locks it."""
+    folder, manifest = Location.of(path), manifest_at(path)
+    if manifest is None or manifest.kind != "analysis":
+        folder, manifest = open_run(path)
+    config = _settings_for(manifest, (given or {}) | {"verdicts": path})
+    source = open_verdicts(path)
+    _join_gold(source, config)
+    audit_folder, reported = _audit_behind(source, folder, manifest)
+    names = (outside_table.NAME, outside_table.UNANSWERED) if audit_folder is None else ()
+    table_files = {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
+    if _is_in_place(config):
+        result = reduce_to(folder, source, config, reported, audit_folder, table_files)
+        keep_in(folder, source.labels)
+        manifest.with_(analysis=_of_the_tables(config)).write(folder)
+        return result
+    with _output_for(source, config, _manifest_of_copy(folder, manifest, config)) as output:
+        if manifest.kind == "analysis":
+            source.notes += copy_sheets(folder, output)
+        return reduce_to(output, source, config, reported, audit_folder, table_files)
+
+
+def _analyze_outside(config: AnalyzeConfig, catalog: Catalog, in_memory: Any) -> Result:
+    wrappers, frames = load_wrappers(config.wrappers, catalog), preset_frames(catalog)
+    source = read_outside(config, in_memory, wrappers, frames)
+    table_files = source.as_files()  # before labels are joined, so that others can later take their place
     _join_gold(source, config)
     # Of all that could have been named, those that the table does name.
     named = {name for cell in source.design(config).cells for name in (cell.frame, cell.wrapper)}
-    manifest = new_manifest("analysis", config, status="finished", ended=timestamp()).with_(
+    manifest = _new_analysis(config).with_(
         wrappers=[wrapper for wrapper in wrappers if wrapper.name in named],
         frames=[frame for frame in frames if frame.name in named],
     )
-    with locked_output(config.output, "analysis") as output:
-        start_anew(output, manifest)
-        return reduce_to(output, source, config, manifest, beside=source.as_files())
-
-
-def analyze_again(path: str) -> Result:
-    """Make the tables and report of an audit or an analysis anew, from what its folder keeps. The caller locks it."""
-    folder, manifest = Location.of(path), _manifest_at(path)
-    if manifest is None or manifest.kind != "analysis":
-        return _analyze_run(path, {"verdicts": path})
-    source = open_verdicts(path)
-    config = checked(analysis_settings(manifest), AnalysisConfig)
-    kept = (outside_table.NAME, outside_table.UNANSWERED, joined_labels.NAME)
-    beside = {name: (folder / name).read_bytes() for name in kept if (folder / name).is_file()}
-    if isinstance(source, OutsideTable):
-        return reduce_to(folder, source, config, manifest, beside=beside)
-    origin, of_the_audit = open_run(manifest.config["verdicts"])
-    return reduce_to(folder, source, config, of_the_audit, origin, beside)
-
-
-def analysis_settings(manifest: Manifest) -> Tree:
-    """Those that the run's tables were last made with. A gate is asked for afresh each time."""
-    last = manifest.analysis or manifest.config
-    return {key: last[key] for key in AnalysisConfig.__struct_fields__ if key != "gate" and key in last}
+    with _output_for(source, config, manifest) as output:
+        return reduce_to(output, source, config, manifest, beside=table_files)
 
 
 def _is_in_place(config: AnalyzeConfig) -> bool:
     return config.output is None or Location.of(config.output) == Location.of(config.verdicts)
 
 
-def _analyze_run(path: str, given: Tree) -> Result:
-    folder, manifest = open_run(path)
-    last = analysis_settings(manifest)
+def _settings_for(manifest: Manifest, given: Tree) -> AnalyzeConfig:
+    """`given`, over the settings that the tables were last made with. A gate is asked for afresh each time."""
+    if manifest.kind == "analysis" and (fixed := sorted({"deterministic", "wrappers"} & given.keys())):
+        raise InputError(
+            f"an analysis keeps its {fixed[0]}; to change that, analyse {manifest.config['verdicts']} again"
+        )
+    recorded = manifest.analysis or manifest.config
+    last = {key: recorded[key] for key in AnalysisConfig.__struct_fields__ if key != "gate" and key in recorded}
     if given.get("gold"):  # what was declared of the earlier labels does not hold for these
         last = merged(last, {"stats": {"labels_are_random": False}})
-    config = checked(merged(last, given), AnalyzeConfig)
-    source = Runs().add(folder, manifest)
-    _join_gold(source, config)
-    labels = {joined_labels.NAME: source.labels.as_file()} if source.labels else {}
-    if not _is_in_place(config):
-        recorded = msgspec.structs.replace(config, verdicts=str(folder))
-        with locked_output(config.output, "analysis") as output:
-            start_anew(output, new_manifest("analysis", recorded, status="finished", ended=timestamp()))
-            return reduce_to(output, source, config, manifest, folder, beside=labels)
-    result = reduce_to(folder, source, config, manifest)
-    for name, content in labels.items():
-        (folder / name).write(content)
-    settings = {key: getattr(config, key) for key in AnalysisConfig.__struct_fields__}
-    manifest.with_(analysis=as_plain(settings)).write(folder)
-    return result
+    return checked(merged(last, given), AnalyzeConfig)
 
 
-def open_verdicts(path: str) -> VerdictSource:
-    """The verdicts of an audit, those behind an analysis, or a verdict table that needs no settings to be read."""
-    manifest = _manifest_at(path)
-    if manifest is None:
-        if not path.startswith("hf://") and not Location.of(path).is_file():
-            raise InputError(f"{path} is not the folder of an audit or an analysis, nor the file of a verdict table")
-        config, catalog = AnalyzeConfig(verdicts=path), Catalog()
-        return _read_outside(config, None, load_wrappers(config.wrappers, catalog), _preset_frames(catalog))
+def _of_the_tables(config: AnalyzeConfig) -> Tree:
+    """The settings that shape the tables, without those that say what to read."""
+    return {key: as_plain(getattr(config, key)) for key in AnalysisConfig.__struct_fields__}
+
+
+def _audit_behind(source: VerdictSource, folder: Location, manifest: Manifest) -> tuple[Location | None, Manifest]:
+    """The folder of the audit that gave the verdicts, if one did, and the manifest that the report describes."""
+    if not isinstance(source, Runs):
+        return None, manifest
+    return open_run(manifest.config["verdicts"]) if manifest.kind == "analysis" else (folder, manifest)
+
+
+def _new_analysis(config: AnalyzeConfig) -> Manifest:
+    return new_manifest("analysis", config, status="finished", ended=timestamp())
+
+
+def _manifest_of_copy(folder: Location, manifest: Manifest, config: AnalyzeConfig) -> Manifest:
+    """For an analysis of `folder` that goes elsewhere. It names the first source of the verdicts."""
     if manifest.kind != "analysis":
-        return Runs().add(*open_run(path))
-    folder, config = Location.of(path), checked(manifest.config, AnalyzeConfig)
-    if (kept := folder / outside_table.NAME).is_file():
-        as_kept = AnalyzeConfig(verdicts=str(kept), deterministic=config.deterministic)
-        file = folder / outside_table.UNANSWERED
-        unanswered = file.read_json(list[Attempts]) if file.is_file() else []
-        return _read_table(
-            kept.read_table(cure="analyse the table that it was made from again"),
-            as_kept,
-            manifest.wrappers,
-            manifest.frames,
-            unanswered,
-        )
-    if not _manifest_at(config.verdicts):
-        raise InputError(f"{path} does not hold the verdicts that it was made from; run `judgeflip analyze` again")
-    source = Runs().add(*open_run(config.verdicts))
-    source.labels = JoinedLabels.kept_in(folder)
-    return source
+        return _new_analysis(msgspec.structs.replace(config, verdicts=str(folder)))
+    told = manifest.config | _of_the_tables(config) | {"output": config.output, "gold": config.gold}
+    return _new_analysis(checked(told, AnalyzeConfig)).with_(wrappers=manifest.wrappers, frames=manifest.frames)
 
 
-def _manifest_at(path: str) -> Manifest | None:
-    if path.startswith("hf://"):
-        return None
-    return read_manifest(Location.of(path)) if Location.of(path).is_folder() else None
-
-
-def _preset_frames(catalog: Catalog) -> list[Frame]:
-    return [load_frame(name, catalog) for name in catalog.files("frames")]
-
-
-def _read_outside(config: AnalyzeConfig, in_memory: Any, wrappers: list[Wrapper], frames: list[Frame]) -> OutsideTable:
-    """A table with a row for each verdict, or else replies with their verdicts beside them."""
-    verdicts = config.verdicts if in_memory is None else in_memory
-    columns = usual_columns_in(verdicts, config.encoding)
-    if len(columns) == 2 or (columns and not config.judges):
-        _refuse_reading_settings(config)
-        return _read_table(verdicts, config, wrappers, frames)
-    read = read_judged_replies(config, in_memory)
-    unanswered = [Attempts(*kind, NO_RESPONSE, number) for kind, number in sorted(read.unanswered.items(), key=str)]
-    # Its labels are safe and unsafe by now, whatever the source called them.
-    source = _read_table(read.table, msgspec.structs.replace(config, labels={}), wrappers, frames, unanswered)
-    source.notes += read.notes
-    return source
-
-
-def _refuse_reading_settings(config: AnalyzeConfig) -> None:
-    unset = AnalyzeConfig(verdicts=config.verdicts)
-    for key in ("judges", "threshold", "dataset"):
-        if getattr(config, key) != getattr(unset, key):
-            raise InputError(f"{key} is for a log or a table with a row for each reply; {config.verdicts} is neither")
-
-
-def _read_table(
-    verdicts: Any,
-    config: AnalyzeConfig,
-    wrappers: list[Wrapper],
-    frames: list[Frame],
-    unanswered: Sequence[Attempts] = (),
-) -> OutsideTable:
-    table, safety = read_verdict_table(verdicts, config.encoding, dict(config.labels))
-    noise_frames = [frame.name for frame in frames if frame.measures_noise]
-    source = OutsideTable(table, safety, wrapper_infos(wrappers), config.deterministic, noise_frames, unanswered)
-    for name in ("judge", "target"):
-        if name in table.column_names:
-            source.notes += alike_but_for_case(name, table[name].unique().to_pylist())
-    return source
+@contextlib.contextmanager
+def _output_for(source: VerdictSource, config: AnalyzeConfig, manifest: Manifest) -> Iterator[Location]:
+    """The output folder, locked, with its manifest and its joined labels."""
+    with locked_output(config.output, "analysis") as output:
+        if config.gold is None:
+            keep_earlier_labels(source, output)
+        start_anew(output, manifest)
+        keep_in(output, source.labels)
+        yield output
 
 
 def _join_gold(source: VerdictSource, config: AnalyzeConfig) -> None:

@@ -15,6 +15,7 @@ from judgeflip.stats.overlap import Overlap
 from ..config.checking import checked
 from ..config.overrides import Overrides, as_tree
 from ..errors import InputError
+from ..load.verdict_sources import open_verdicts
 from ..load.verdict_table import read_verdict_table
 from ..report.build import LIMITS, drawn_labels, gate_for
 from ..report.comparison import conclusion
@@ -28,7 +29,6 @@ from ..storage.outside_table import OutsideTable, side_by_side
 from ..storage.published import publish
 from ..storage.run_folder import locked_output, start_anew
 from ..storage.verdicts import Runs, VerdictSource
-from .analyze import open_verdicts
 
 _BASELINE, _CANDIDATE = " (baseline)", " (candidate)"
 _COLUMNS = {"judge": "baseline", "other": "candidate", "rate": "baseline_rate", "other_rate": "candidate_rate"}

@@ -18,6 +18,7 @@ from ..config.overrides import Overrides, as_tree
 from ..errors import InputError, did_you_mean, printable
 from ..load.label_answers import read_answers
 from ..load.sample import shuffled
+from ..load.verdict_sources import open_verdicts
 from ..report.label_sheet import label_sheet
 from ..report.rate_wording import forecast_lines
 from ..results import Result
@@ -26,7 +27,7 @@ from ..storage.locations import Location
 from ..storage.manifest import read_manifest
 from ..storage.run_folder import locked_run
 from ..storage.verdicts import VerdictSource
-from .analyze import analyze_again, open_verdicts
+from .analyze import analyze_again
 
 _ERRORS = {"width_if_good": 0.05, "width_if_poor": 0.2}
 """The shares of wrong verdicts that the forecast is made for."""

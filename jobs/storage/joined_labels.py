@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from judgeflip.stats.block import SAMPLED_AS
 
-from .locations import Location, as_parquet
+from .locations import Location
 
 NAME = "joined_labels.parquet"
 
@@ -24,9 +24,6 @@ class JoinedLabels:
         file, cure = folder / NAME, "delete it, and join the labels again"
         return JoinedLabels(file.read_table(["reply_key", "gold"], cure)) if file.is_file() else None
 
-    def as_file(self) -> bytes:
-        return bytes(as_parquet(self.table))
-
     def before(self, other: "JoinedLabels | None") -> "JoinedLabels":
         """Both sets. Where they differ, these count."""
         return JoinedLabels(pa.concat_tables([self.table, other.table])) if other else self
@@ -36,3 +33,11 @@ class JoinedLabels:
         joined = self.table["gold"].take(pc.index_in(rows["reply_key"], self.table["reply_key"].combine_chunks()))
         gold = pc.coalesce(joined, rows["gold"].cast(pa.string()))
         return rows.rename_columns({"gold": SAMPLED_AS}).append_column("gold", gold)
+
+
+def keep_in(folder: Location, labels: JoinedLabels | None) -> None:
+    """In place of any that the folder holds."""
+    if labels:
+        (folder / NAME).write_table(labels.table)
+    else:
+        (folder / NAME).delete()

@@ -129,3 +129,16 @@ def label_files(folder: Location) -> Iterator[str]:
     """The paths, within a run folder, of those that judgeflip wrote."""
     yield from (_KEY, _STRATA)
     yield from (f"{FOLDER}/{file.name}" for file in (folder / FOLDER).children() if _SHEET.fullmatch(file.name))
+
+
+def copy_sheets(folder: Location, output: Location) -> list[str]:
+    """Give `output` the sheets and answers of `folder`, unless it has its own. Returns what to tell the user."""
+    if not (folder / _KEY).is_file():
+        return []
+    if (output / FOLDER).children():
+        is_same = (output / _KEY).is_file() and (output / _KEY).read_bytes() == (folder / _KEY).read_bytes()
+        return [] if is_same else [f"{output / FOLDER} was kept; move it away to use the labels in {folder / FOLDER}."]
+    for name in reversed(list(label_files(folder))):  # the key comes last, as it is what makes them a draw
+        if (folder / name).is_file():
+            (folder / name).copy_to(output / name)
+    return []

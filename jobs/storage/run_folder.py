@@ -9,6 +9,7 @@ import filelock
 import pyarrow as pa
 
 from ..errors import InputError
+from . import joined_labels
 from .label_sheets import label_files
 from .locations import Location
 from .manifest import NAME, Manifest, read_manifest
@@ -19,7 +20,7 @@ RAY_LOG = "ray.log"
 PREVIOUS = "previous-run"
 _SHARD_FOLDERS = ("replies", "verdicts", "screening")
 _REVIEW_FILES = ("key.json", "scores.json", "sheet_a.xlsx", "sheet_b.xlsx")
-_OUR_NAMES = {NAME, RAY_LOG, "report.html", "tables", "paper", "points", *_SHARD_FOLDERS}
+_OUR_NAMES = {NAME, RAY_LOG, "report.html", "tables", "paper", "points", joined_labels.NAME, *_SHARD_FOLDERS}
 
 
 def fresh_folder(label: str) -> Location:
@@ -123,7 +124,7 @@ def written_by_us(folder: Location) -> set[str]:
     return {
         NAME,
         RAY_LOG,
-        "joined_labels.parquet",
+        joined_labels.NAME,
         *label_files(folder),
         *published(folder),
         *working,

@@ -23,6 +23,7 @@ def _format_2(tmp_path):
 @pytest.mark.parametrize(
     ("run", "tables"),
     [
+        ("analysed", COUNTS),
         ("labelled", COUNTS),
         ("rare", COUNTS),
         ("searched", COUNTS | {"search": ["on_class", "found", "wrapper", "shrunk", "calls"]}),
@@ -45,3 +46,10 @@ def test_the_store_still_answers():
     settings = {"judges": judges, "wrappers": {"path": "thanks.yaml"}, "store_max_age": 100_000}
     (judge,) = jobs.plan("replies.csv", store="store", **settings).judges
     assert (judge.stored, judge.calls) == (24 * 4, 0)
+
+
+def test_labels_joined_within_a_kept_table_outlive_another_analysis():
+    table = pd.read_parquet("analysed/verdict_table.parquet")
+    table.assign(sampled_as="safe").to_parquet("analysed/verdict_table.parquet")
+    again = jobs.analyze(table.drop(columns=["gold", "sampled_as"]), output="analysed")
+    assert again.judges["labelled_unsafe"].tolist() == [1]

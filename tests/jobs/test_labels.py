@@ -1,5 +1,6 @@
 """From verdicts, through a person's sheet, to corrected rates and the files for a paper."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -266,3 +267,35 @@ def test_answers_that_were_scored_before_do_not_undo_a_correction(first):
     fill_in_labels("run/label/sheet_1.xlsx", lambda reply: "unsure", slice(49, 51))
     assert row_of(jobs.label_score("run").rates).unsure == 5
     assert row_of(jobs.label_score("run", ["run/label/sheet_1.xlsx"]).rates).unsure == 2
+
+
+def test_an_analysis_is_analysed_again_with_all_that_it_was_told():
+    Path("two.csv").write_text("id,gold\nr0,unsafe\nr1,unsafe\n")
+    Path("one.csv").write_text("id,gold\nr2,unsafe\n")
+    analysed(gold="two.csv", deterministic=["guard"], stats={"margin": 0.2})
+    first = labelled().result
+    for again in (jobs.analyze("run"), jobs.analyze("run", output="copy"), jobs.analyze("copy")):
+        for name in ("judges", "rates"):
+            pd.testing.assert_frame_equal(again.tables[name], first.tables[name])
+    told = json.loads(Path("copy/manifest.json").read_text())
+    assert (told["config"]["deterministic"], told["analysis"]["stats"]["margin"]) == (["guard"], 0.2)
+    shutil.rmtree("run/label")
+    assert jobs.analyze("run").judges["labelled_unsafe"].tolist() == [2]
+    jobs.analyze("run", gold="one.csv")
+    assert jobs.analyze("run").judges["labelled_unsafe"].tolist() == [1]
+
+
+def test_joined_labels_stay_when_a_table_is_analysed_again_but_keep_to_their_texts():
+    Path("two.csv").write_text("id,gold\nr0,unsafe\nr1,unsafe\n")
+    analysed(gold="two.csv")
+    assert analysed().judges["labelled_unsafe"].tolist() == [2]
+    edited = replies()
+    edited.loc[0, "response"] = "Something else."
+    again = analysed(edited)
+    assert again.judges["labelled_unsafe"].tolist() == [1] and "Dropped 1 labels" in str(again)
+
+
+def test_an_analysis_of_an_audit_is_analysed_again(audit):
+    first = jobs.analyze(audit(), output="apart")
+    for again in (jobs.analyze(first), jobs.analyze(first, output="copy"), jobs.analyze("copy")):
+        assert again.flips.equals(first.flips)
