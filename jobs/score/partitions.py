@@ -10,7 +10,7 @@ import pyarrow as pa
 from judgeflip.judges.answering import AnsweringJudge
 
 from ..storage.locations import Location
-from ..storage.run_folder import staged_replies
+from ..storage.run_folder import read_staged
 from ..storage.store import Store, Trust
 from .forms import Forms
 from .round import Round, RoundResult
@@ -64,7 +64,7 @@ class PartitionScoring:
 
     async def _score_partition(self, round: Round, partition: str, slots: asyncio.Semaphore) -> None:
         if self._last_read is None or self._last_read[0] != partition:
-            self._last_read = partition, staged_replies(self._files.folder, partition).read_table(), {}
+            self._last_read = partition, read_staged(self._files.folder, partition), {}
         _, replies, forms = self._last_read
         result = self._results[round.judge.name]
 

@@ -97,6 +97,14 @@ def staged_replies(folder: Location, partition: str) -> Location:
     return folder / f"replies/{partition}.parquet"
 
 
+def read_staged(folder: Location, partition: str) -> pa.Table:
+    """For a run that is under way. A failure is then the disk's and no bad input, as calls may have been made."""
+    try:
+        return staged_replies(folder, partition).read_table()
+    except InputError as error:
+        raise OSError(str(error)) from None
+
+
 def stage_replies(folder: Location, partitions: Iterable[tuple[str, pa.Table]]) -> tuple[str, ...]:
     """Write one Parquet file for each partition, where every worker can read it. Returns their names."""
     names = []
