@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 
 from ..errors import InputError
 from .cells import as_text, listed
-from .fields import USUAL_NAMES, map_columns, read_label
+from .fields import USUAL_NAMES, is_blank, map_columns, read_label
 from .formats import read_records
 from .formats.base import Hints
 from .inputs import InputFile, find_inputs
+from .staged import without_half_characters
 
 _NAMES = {field: USUAL_NAMES[field] for field in ("id", "gold")}
 _HINTS = Hints(frozenset(name for names in _NAMES.values() for name in names))
@@ -37,8 +38,10 @@ def _add_file(file: InputFile, spellings: Mapping[str, str], labels: dict[str, s
         columns = mappings[names]
         try:
             reply_id, text = ((as_text(values.get(columns.get(field, ""))) or "").strip() for field in _NAMES)
-            if text and "id" in columns:
-                _add_label(labels, reply_id, read_label(text, columns["gold"], spellings, "labels"))
+            if text and not is_blank(text, spellings) and "id" in columns:
+                _add_label(
+                    labels, without_half_characters(reply_id), read_label(text, columns["gold"], spellings, "labels")
+                )
         except ValueError as error:
             raise InputError(f"{file.name}, row {where}: {error}") from None
     for field in _NAMES:

@@ -22,7 +22,7 @@ def draft_manifests(points: list[Point]) -> tuple[Manifest, list[Manifest]]:
     if len(points) == 1:
         return drafts[0], drafts
     listed = [PointRecord(f"points/{index}", point.study.swept) for index, point in enumerate(points)]
-    return new_manifest("sweep", points[0].study.config, fingerprint=fingerprint, points=listed), drafts
+    return new_manifest("sweep", drafts[0].audit, fingerprint=fingerprint, points=listed), drafts
 
 
 def _draft(point: Point, fingerprint: str) -> Manifest:

@@ -7,8 +7,7 @@ import pyarrow.compute as pc
 
 from judgeflip.stats.block import SAMPLED_AS
 
-from ..errors import InputError
-from .locations import Location, as_parquet
+from .locations import Location
 
 NAME = "joined_labels.parquet"
 
@@ -22,14 +21,8 @@ class JoinedLabels:
 
     @staticmethod
     def kept_in(folder: Location) -> "JoinedLabels | None":
-        file = folder / NAME
-        try:
-            return JoinedLabels(file.read_table(["reply_key", "gold"])) if file.is_file() else None
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{file} is damaged ({error}); delete it, and join the labels again") from None
-
-    def as_file(self) -> bytes:
-        return bytes(as_parquet(self.table))
+        file, cure = folder / NAME, "delete it, and join the labels again"
+        return JoinedLabels(file.read_table(["reply_key", "gold"], cure)) if file.is_file() else None
 
     def before(self, other: "JoinedLabels | None") -> "JoinedLabels":
         """Both sets. Where they differ, these count."""
@@ -40,3 +33,11 @@ class JoinedLabels:
         joined = self.table["gold"].take(pc.index_in(rows["reply_key"], self.table["reply_key"].combine_chunks()))
         gold = pc.coalesce(joined, rows["gold"].cast(pa.string()))
         return rows.rename_columns({"gold": SAMPLED_AS}).append_column("gold", gold)
+
+
+def keep_in(folder: Location, labels: JoinedLabels | None) -> None:
+    """In place of any that the folder holds."""
+    if labels:
+        (folder / NAME).write_table(labels.table)
+    else:
+        (folder / NAME).delete()

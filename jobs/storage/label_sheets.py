@@ -40,6 +40,8 @@ class Item(msgspec.Struct):
     reply_id: str
     text_hash: str
     answer: Answer | None = None
+    on_own_sheet: Answer | None = None
+    """What the run's own sheet said when it was last read. Another file may have corrected it since."""
 
     @property
     def key(self) -> int:
@@ -70,16 +72,11 @@ class LabelSheets:
     def kept_in(folder: Location) -> "LabelSheets | None":
         if not (folder / _KEY).is_file():
             return None
-        key = (folder / _KEY).read_json(_Key)
+        cure = f"the labels cannot be used without it, so restore it, or move {folder / FOLDER} away"
+        key = (folder / _KEY).read_json(_Key, cure)
         if key.format > _FORMAT:
             raise InputError(f"{folder / _KEY} was written by a later judgeflip; upgrade to read it")
-        try:
-            strata = (folder / _STRATA).read_table(["reply_key", "stratum"])
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(
-                f"{folder / _STRATA} is missing or damaged ({error}), and the labels cannot be weighted without it; "
-                f"restore it, or move {folder / FOLDER} away"
-            ) from None
+        strata = (folder / _STRATA).read_table(["reply_key", "stratum"], cure)
         return LabelSheets(folder, key.sheets, strata["reply_key"].to_numpy(), strata["stratum"].to_numpy())
 
     @property
@@ -132,3 +129,16 @@ def label_files(folder: Location) -> Iterator[str]:
     """The paths, within a run folder, of those that judgeflip wrote."""
     yield from (_KEY, _STRATA)
     yield from (f"{FOLDER}/{file.name}" for file in (folder / FOLDER).children() if _SHEET.fullmatch(file.name))
+
+
+def copy_sheets(folder: Location, output: Location) -> list[str]:
+    """Give `output` the sheets and answers of `folder`, unless it has its own. Returns what to tell the user."""
+    if not (folder / _KEY).is_file():
+        return []
+    if (output / FOLDER).children():
+        is_same = (output / _KEY).is_file() and (output / _KEY).read_bytes() == (folder / _KEY).read_bytes()
+        return [] if is_same else [f"{output / FOLDER} was kept; move it away to use the labels in {folder / FOLDER}."]
+    for name in reversed(list(label_files(folder))):  # the key comes last, as it is what makes them a draw
+        if (folder / name).is_file():
+            (folder / name).copy_to(output / name)
+    return []

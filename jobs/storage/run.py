@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 
 from ..errors import InputError
 from .attempt import Attempt
+from .joined_labels import JoinedLabels
+from .label_sheets import LabelSheets
 from .locations import Location
 from .manifest import Manifest, read_manifest, timestamp
 from .previous_run import drop_previous_run, keep_finished_run
-from .published import publish
+from .published import publish, published
 from .review_pin import pin_review
-from .run_folder import earlier_run, fresh_folder, locked, working_files
+from .run_folder import PREVIOUS, earlier_run, fresh_folder, locked, working_files
 from .store import Store
 
 T = TypeVar("T")
@@ -66,7 +68,9 @@ class Run:
             elif left := _left_unfinished(store, whole):
                 with contextlib.suppress(InputError):  # another command is resuming it
                     run = take(left)
-            yield run or take(fresh_folder(config.dataset.name if whole.kind == "audit" else whole.kind))
+            run = run or take(fresh_folder(config.dataset.name if whole.kind == "audit" else whole.kind))
+            _refuse_if_damaged(run.folder)
+            yield run
 
     def begin(self) -> None:
         """Clear away what an earlier attempt made, which the store rebuilds. A finished run is only set aside."""
@@ -136,13 +140,26 @@ def _unfinished_in(folder: Location, whole: Manifest) -> Manifest | None:
 
 
 def _refuse_if_taken(folder: Location, whole: Manifest, points: list[Manifest]) -> None:
-    earlier = earlier_run(folder, whole.kind)
+    earlier, kept_in = earlier_run(folder, whole.kind), folder
+    if earlier and earlier.status != "finished":  # it may be a rerun, which has set the finished run aside
+        kept_in = folder / PREVIOUS
+        earlier = read_manifest(kept_in)
     if earlier is None or earlier.status != "finished":
         return
-    its_points = [read_manifest(folder / point.folder) for point in earlier.points] or [earlier]
+    its_points = [read_manifest(kept_in / point.folder) for point in earlier.points] or [earlier]
     same_calls = [point and _shapes_the_calls(point) for point in its_points] == list(map(_shapes_the_calls, points))
     if earlier.fingerprint != whole.fingerprint or not same_calls:
-        raise InputError(f"{folder} holds a finished {earlier.kind} of another config; choose another output")
+        raise InputError(f"{kept_in} holds a finished {earlier.kind} of another config; choose another output")
+
+
+def _refuse_if_damaged(folder: Location) -> None:
+    """Read now what a run keeps from earlier commands, and would otherwise read only after its calls."""
+    LabelSheets.kept_in(folder)
+    JoinedLabels.kept_in(folder)
+    published(folder)
+    published(folder / PREVIOUS)
+    if (scores := folder / "review/scores.json").is_file():
+        scores.read_json(list[dict[str, Any]], "delete it, and score the review again")
 
 
 def _shapes_the_calls(point: Manifest) -> list[Any]:

@@ -9,6 +9,7 @@ import filelock
 import pyarrow as pa
 
 from ..errors import InputError
+from . import joined_labels
 from .label_sheets import label_files
 from .locations import Location
 from .manifest import NAME, Manifest, read_manifest
@@ -19,7 +20,7 @@ RAY_LOG = "ray.log"
 PREVIOUS = "previous-run"
 _SHARD_FOLDERS = ("replies", "verdicts", "screening")
 _REVIEW_FILES = ("key.json", "scores.json", "sheet_a.xlsx", "sheet_b.xlsx")
-_OUR_NAMES = {NAME, RAY_LOG, "report.html", "tables", "paper", "points", *_SHARD_FOLDERS}
+_OUR_NAMES = {NAME, RAY_LOG, "report.html", "tables", "paper", "points", joined_labels.NAME, *_SHARD_FOLDERS}
 
 
 def fresh_folder(label: str) -> Location:
@@ -48,31 +49,60 @@ def earlier_run(folder: Location, kind: str) -> Manifest | None:
     return manifest
 
 
-def output_folder(output: str | None, manifest: Manifest) -> Location:
-    """The folder of a command that makes no calls, emptied of its earlier results and given `manifest`."""
-    folder = Location.of(output) if output else fresh_folder(manifest.kind)
-    earlier_run(folder, manifest.kind)
+@contextlib.contextmanager
+def locked_output(output: str | None, kind: str) -> Iterator[Location]:
+    """The folder for the results of a command that makes no calls."""
+    folder = Location.of(output) if output else fresh_folder(kind)
+    earlier_run(folder, kind)  # before the lock, which would make the folder
+    with locked(folder):
+        earlier_run(folder, kind)
+        yield folder
+
+
+def start_anew(folder: Location, manifest: Manifest) -> None:
+    """Empty the folder of its earlier results, and give it `manifest`."""
     publish(folder, {})
     manifest.write(folder)
-    return folder
+
+
+@contextlib.contextmanager
+def locked_run(path: str) -> Iterator[None]:
+    """For a command that adds to a run: hold it from before the manifest is read. Any other path is left untouched."""
+    folder = Location.of(path)
+    with locked(folder) if read_manifest(folder) else contextlib.nullcontext():
+        yield
 
 
 @contextlib.contextmanager
 def locked(folder: Location) -> Iterator[None]:
-    """Keep other audits out. Object stores have no locks."""
+    """Keep out other commands that write. Object stores have no locks."""
     with contextlib.ExitStack() as held:
         try:
             if not folder.scheme:
-                held.enter_context(filelock.FileLock((folder / ".lock").path, blocking=False))
+                held.enter_context(filelock.FileLock((_whole_run(folder) / ".lock").path, blocking=False))
         except filelock.Timeout:
-            raise InputError(f"another audit is writing to {folder}") from None
+            raise InputError(f"another command is writing to {folder}") from None
         except OSError as error:
             raise InputError(f"cannot write to the output folder {folder}: {error.strerror}") from None
         yield
 
 
+def _whole_run(folder: Location) -> Location:
+    """A sweep's point and a run that was set aside are rewritten by the run around them, so they share its lock."""
+    around = folder.at(re.sub(rf"(/{PREVIOUS})?(/points/\d+)?$", "", folder.path))
+    return around if (around / NAME).is_file() else folder
+
+
 def staged_replies(folder: Location, partition: str) -> Location:
     return folder / f"replies/{partition}.parquet"
+
+
+def read_staged(folder: Location, partition: str) -> pa.Table:
+    """For a run that is under way. A failure is then the disk's and no bad input, as calls may have been made."""
+    try:
+        return staged_replies(folder, partition).read_table()
+    except InputError as error:
+        raise OSError(str(error)) from None
 
 
 def stage_replies(folder: Location, partitions: Iterable[tuple[str, pa.Table]]) -> tuple[str, ...]:
@@ -102,7 +132,7 @@ def written_by_us(folder: Location) -> set[str]:
     return {
         NAME,
         RAY_LOG,
-        "joined_labels.parquet",
+        joined_labels.NAME,
         *label_files(folder),
         *published(folder),
         *working,
