@@ -43,6 +43,7 @@ $(BIN)/uv:
 
 .venv/.installed: pyproject.toml constraints.txt $(FOLDERS) | $(BIN)/uv
 	$(INSTALL) --python .venv $(EDITABLE) .
+	$(BIN)/python -m compileall -q build/__editable__*
 	touch $@
 
 .venv/.dev: .venv/.installed

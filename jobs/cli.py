@@ -220,11 +220,13 @@ def _complain(text: str) -> None:
 
 def run() -> int:
     """The `judgeflip` program."""
-    from .execute.garbage import collect_rarely
+    from .execute.garbage import collect_rarely, leave_the_rest
     from .execute.supervisor import supervised
 
     collect_rarely()
-    return supervised(main)
+    code = supervised(main)
+    leave_the_rest()
+    return code
 
 
 if __name__ == "__main__":

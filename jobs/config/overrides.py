@@ -15,6 +15,9 @@ _TEXT_KEYS = re.compile(
 )
 _TEXT_LIST_KEYS = re.compile(r"(.*\.)?(sheets|files)")
 _ITEM = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,]*?))\s*(?:,|$)""")
+_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
+_NAME = r"(?!(true|false|null|inf|nan)\b)[a-z][a-z0-9_]*"
+_LIST_OF_NAMES = re.compile(rf"\[{_NAME}(,{_NAME})*\]")
 
 Overrides = dict[str, Any]
 """Dotted keys and their values."""
@@ -44,6 +47,10 @@ def _values(key: str, text: str, sweep: bool) -> list[Any]:
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
         return [None] if text in ("", "null") else _items(text) if sweep or quoted else [text]
     # Hydra's parser is slow to load, and most values do not need it.
+    if _WHOLE_NUMBER.fullmatch(text):
+        return [int(text)]
+    if _LIST_OF_NAMES.fullmatch(text):
+        return [text[1:-1].split(",")]
     from hydra.core.override_parser.overrides_parser import OverridesParser
     from hydra.core.override_parser.types import Override
     from hydra.errors import HydraException

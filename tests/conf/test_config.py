@@ -225,3 +225,8 @@ def test_yaml_that_no_parser_can_take_is_bad_input(text, capsys):
     Path("panel.yaml").write_text(text)
     assert main(["plan", "panel=panel.yaml"]) == main(["plan", f"seed={text.removeprefix('a: ')[:6000]}"]) == 2
     assert "panel.yaml" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("text", ["0", "1024", "007", "[a]", "[gpt_6,b]", "[null]", "[a,true]", "[inf]", "[nano]"])
+def test_a_value_that_skips_hydras_parser_means_what_it_does_there(text):
+    assert parse([f"key={text}"]) == parse([f"key= {text}"])
