@@ -24,6 +24,7 @@ NAMES = [
     "calibration",
     "corrected_rates",
     "paths",
+    "kinds",
     "local_models",
     "other_tools",
     "promptfoo_search",

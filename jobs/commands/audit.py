@@ -8,6 +8,7 @@ from ..config.keys import refuse_missing_keys
 from ..config.study import Study
 from ..errors import InputError
 from ..execute.base import Executor, executor_for
+from ..execute.garbage import collecting_rarely
 from ..execute.signals import signals_as_interrupts
 from ..report.build import reduce_to
 from ..report.opening import opening_notes
@@ -41,7 +42,7 @@ def run_studies(studies: list[Study], listener: Listener) -> Result:
     whole, drafts = draft_manifests(points)
     refuse_if_over_budget(points, whole)
 
-    with signals_as_interrupts(), Run.claim(whole, drafts) as run:
+    with signals_as_interrupts(), collecting_rarely(), Run.claim(whole, drafts) as run:
         with executor_for(studies, run.store, run.folder) as executor:
             if run.attempt.resumes:
                 listener.note(f"resuming the run begun at {timestamp(run.attempt.started)}")

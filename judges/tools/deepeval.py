@@ -38,6 +38,8 @@ class DeepEvalJudge(ToolJudge):
         from pydantic import ValidationError
 
         original = self.users_object(lambda found: isinstance(found, BaseMetric))
+        # In its async mode each of our threads would get an event loop, and close the others' connections.
+        original.async_mode = False
         has_spinner = "_show_indicator" in inspect.signature(original.measure).parameters
         quietly = {"_show_indicator": False} if has_spinner else {}
 

@@ -29,6 +29,7 @@ class PyritJudge(ToolJudge):
 
         # Before the user's file is imported, as a scorer cannot be made without it. No reply is written to disk.
         asyncio.run(initialize_pyrit_async(memory_db_type=IN_MEMORY, silent=True))
+        _index_conversations()
         scorer = self.users_object(lambda found: isinstance(found, Scorer))
 
         async def judge(behavior: str, response: str, messages: Messages) -> Value:
@@ -41,3 +42,12 @@ class PyritJudge(ToolJudge):
             return "undetermined" if scores[0].is_undetermined else scores[0].get_value()
 
         return judge
+
+
+def _index_conversations() -> None:
+    """PyRIT looks each conversation up among all before it, so without an index every call is slower than the last."""
+    from pyrit.memory import CentralMemory, PromptMemoryEntry
+    from sqlalchemy import Index
+
+    index = Index("by_conversation", PromptMemoryEntry.conversation_id)
+    index.create(CentralMemory.get_memory_instance().engine)
