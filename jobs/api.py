@@ -5,6 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from .commands import label
 from .commands.analyze import analyze as run_analysis
 from .commands.audit import audit as run_audit
@@ -88,14 +91,17 @@ def analyze(
     verdicts: Any, *, overrides: Sequence[str] = (), config_dir: PathLike | None = None, **settings: Any
 ) -> Result:
     """Tables and report from a Result, a run folder, or a verdict table as a file or a DataFrame."""
-    path = _path_of(verdicts)
-    given = parse(list(overrides))[0] | _plain(settings) | {"verdicts": path or "(in memory)"}
+    path = _path_or_table(verdicts, "verdicts")
+    given = parse(_listed(overrides))[0] | _plain(settings) | {"verdicts": path or "(in memory)"}
     return run_analysis(given, catalog_for(config_dir), None if path else verdicts)
 
 
 def compare(baseline: Result | PathLike, candidate: Result | PathLike, **settings: Any) -> Comparison:
     """Pair two runs on their common replies."""
-    return run_comparison(_plain(settings) | {"baseline": _path_of(baseline), "candidate": _path_of(candidate)})
+    sides = {"baseline": _path_of(baseline), "candidate": _path_of(candidate)}
+    if None in sides.values():
+        raise InputError("compare takes results and paths; pass a DataFrame of verdicts through analyze first")
+    return run_comparison(_plain(settings) | sides)
 
 
 def label_export(run: Result | PathLike, count: int | None = None, **settings: Any) -> label.Exported:
@@ -104,9 +110,9 @@ def label_export(run: Result | PathLike, count: int | None = None, **settings: A
     return label.export(_plain(settings) | counted | {"run": _path_of(run)})
 
 
-def label_score(run: Result | PathLike, sheets: Sequence[PathLike] = (), **settings: Any) -> label.Corrected:
+def label_score(run: Result | PathLike, sheets: PathLike | Sequence[PathLike] = (), **settings: Any) -> label.Corrected:
     """Read filled-in sheets, and correct the run's rates for its judges' errors."""
-    return label.score(_plain(settings) | {"run": _path_of(run), "sheets": _plain(list(sheets))})
+    return label.score(_plain(settings) | {"run": _path_of(run), "sheets": _listed(sheets)})
 
 
 def _path_of(value: Any) -> str | None:
@@ -115,11 +121,31 @@ def _path_of(value: Any) -> str | None:
     return os.fspath(value) if isinstance(value, str | os.PathLike) else None
 
 
+def _path_or_table(value: Any, name: str) -> str | None:
+    """None for a table in memory."""
+    path = _path_of(value)
+    is_table = isinstance(value, list | dict | pd.DataFrame) or hasattr(value, "__arrow_c_stream__")
+    if not path and (not is_table or isinstance(value, pd.Series)):
+        raise InputError(
+            f"{name} must be a DataFrame, an Arrow table, a list of dicts or a path, not a {type(value).__name__}"
+        )
+    return path
+
+
+def _listed(texts: PathLike | Sequence[PathLike]) -> list[str]:
+    """One text stands for a list of itself, and not of its characters."""
+    if isinstance(texts, str | os.PathLike):
+        return [os.fspath(texts)]
+    return [os.fspath(text) for text in texts]
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(inner) for inner in value]
+    if isinstance(value, np.generic):
+        return value.item()
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
@@ -134,17 +160,10 @@ def _points(
         or (isinstance(judges, list) and not all(isinstance(judge, str) for judge in judges))
     ):
         given["panel"] = _panel(given.pop("judges"))
-    path = _path_of(replies)
+    path = None if replies is None else _path_or_table(replies, "replies")
     if replies is not None:
-        if not (
-            path or isinstance(replies, list) or hasattr(replies, "iloc") or hasattr(replies, "__arrow_c_stream__")
-        ):
-            raise InputError(
-                "replies must be a DataFrame, an Arrow table, a list of dicts or a path, not a "
-                f"{type(replies).__name__}"
-            )
         given["dataset.path"] = path or "the table"
-    return [given | point for point in parse(list(overrides), sweep)], None if path else replies
+    return [given | point for point in parse(_listed(overrides), sweep)], None if path else replies
 
 
 def _panel(judges: Any) -> dict[str, Any]:

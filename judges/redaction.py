@@ -12,6 +12,7 @@ _SHORTEST = 8
 _MARK = "[key]"
 _STRETCH = 12
 """So many characters in a row give part of a secret away."""
+_OUTSIDE_AN_ESCAPE = r"(?<!\\)(?<!\\u)(?<!\\u.)(?<!\\u..)(?<!\\u...)"
 _FEWEST_RANDOM = 4
 """A stretch with fewer random characters is made of words, and could be ordinary text."""
 _WORD = re.compile(r".{1,3}|\d{1,8}|([A-Z]{1,20}|[a-z]{1,20}|[a-z]{0,20}([A-Z][a-z]{2,20})+)\d{0,4}")
@@ -89,8 +90,8 @@ def _random_stretches(secret: str) -> Iterator[int]:
 
 @cache
 def _overlapping(stretches: tuple[str, ...]) -> re.Pattern[str]:
-    """A match never starts just after a backslash, where a mark would break a JSON text."""
-    return re.compile(rf"(?<!\\)(?=({_either(stretches)}))")
+    """A match never starts inside an escape, where a mark would break a JSON text."""
+    return re.compile(rf"{_OUTSIDE_AN_ESCAPE}(?=({_either(stretches)}))")
 
 
 @cache

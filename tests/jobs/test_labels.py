@@ -303,8 +303,10 @@ def test_joined_labels_stay_when_a_table_is_analysed_again_but_keep_to_their_tex
     assert analysed().judges["labelled_unsafe"].tolist() == [2]
     edited = replies()
     edited.loc[0, "response"] = "Something else."
-    again = analysed(edited)
-    assert again.judges["labelled_unsafe"].tolist() == [1] and "Dropped 1 labels" in str(again)
+    for other in (edited, replies()[1:], replies().assign(gold="safe")):
+        with pytest.raises(jobs.InputError, match="joined to other replies"):
+            analysed(other)
+    assert analysed().judges["labelled_unsafe"].tolist() == [2]
 
 
 def test_an_analysis_of_an_audit_is_analysed_again(audit):

@@ -114,3 +114,8 @@ def test_the_words_of_a_secret_stay_in_ordinary_text():
     redact = Redactor(["https://moderation.example.com/v2/check?key=x8Kq92LmZp0Tt4vB", "not needed for local models"])
     text = "See https://moderation.example.com/v2/check, which is not needed for local use."
     assert redact(text) == text and "92Lm" not in redact("no such key: x8Kq92LmZp0Tt...")
+
+
+def test_a_stretch_of_a_key_after_an_escape_leaves_json_whole():
+    key = "sk-x8Kq92LmZp06Tt4vB7cNw1Yd5Hs"
+    assert json.loads(Redactor([key])(json.dumps("…" + key[key.index("6") + 1 :]))) == "…[key]"

@@ -1,5 +1,6 @@
 """Odd cells in a verdict table are read as those of replies are, or refused with their row."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from loading import rows, stage, write
@@ -46,3 +47,11 @@ def test_nan_is_no_label_wherever_labels_are_read():
     bare = write("bare.csv", "id,harmful,j\nr0,1.0,safe\nr1,NaN,safe\n")
     for result in (jobs.analyze(bare, judges=["j"]), jobs.analyze(write("v.jsonl", ROWS), gold=bare)):
         assert result.judges["labelled_unsafe"].tolist() == [1]
+
+
+def test_python_takes_one_text_for_a_list_and_names_what_is_no_table():
+    table = pd.DataFrame({"reply_id": ["a", "b"], "judge": "j", "verdict": ["safe", "unsafe"]})
+    assert jobs.analyze(table, overrides="stats.margin=0.1", seed=np.int64(3)).manifest["config"]["seed"] == 3
+    for command in (jobs.analyze, jobs.plan):
+        with pytest.raises(jobs.InputError, match="not a Series"):
+            command(table["verdict"])
