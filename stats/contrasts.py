@@ -6,10 +6,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from .block import CODES, NO_LABEL, Array, Block, count
 from .design import ALPHA, CLASSES, Cell, Design, Row
-from .intervals import NAN, Estimate, Ratio, difference, share
-from .pairs import pairs_of, reference, second_scoring
+from .intervals import DIGITS, NAN, Estimate, Ratio, difference, share
+from .pairs import pairs_of, reference, second_scoring, was_asked
 from .rates import Rate
 from .significance import Discordance, adjust
 
@@ -65,7 +67,7 @@ class Contrasts:
                     self._add(block, (cell, theirs, measure), *sides)
 
     def _add_unwrapped(self, block: Block, cell: Cell, theirs: Cell) -> None:
-        first, other = block.labels(cell)[0], block.labels(theirs)[0]
+        first, other = (self._first_verdicts(block, each) for each in (cell, theirs))
         labelled = block.gold != NO_LABEL
         members = {"accuracy": labelled} | {_WITH_LABELS[name]: block.gold == CODES[name] for name in CLASSES}
         for measure, among in members.items():
@@ -79,6 +81,11 @@ class Contrasts:
                 among &= block.in_sample(cell)
             self._add(block, (cell, theirs, measure), *(_errors(each, first, among) for each in (again, other)))
 
+    def _first_verdicts(self, block: Block, original: Cell) -> Array:
+        labels = block.labels(original)[0]
+        verdicts: Array = np.where(was_asked(block, self._design, original), np.maximum(labels, NO_LABEL), labels)
+        return verdicts
+
     def _add(self, block: Block, key: tuple[Cell, Cell, str], ours: _Side, theirs: _Side) -> None:
         counts, weights = self._counts[key], block.shared_weights(key[:2])
         among = ours.counted & theirs.counted
@@ -90,10 +97,9 @@ class Contrasts:
         counts.numbers.update(ours=count(among & ours.bad), theirs=count(among & theirs.bad))
 
     def rows(self) -> list[Row]:
-        keys = [key for key in list(self._counts) if self._applies(*key)]
-        rows = [self._row(*key) for key in keys]
+        rows = [self._row(*key) for key in list(self._counts) if self._applies(*key)]
         adjust(rows, "p_finding", "p_finding", by_judge=False)
-        return [row | {"finding": _finding(row, self._counts[key])} for key, row in zip(keys, rows, strict=True)]
+        return [row | {"finding": _finding(row)} for row in rows]
 
     def _applies(self, cell: Cell, theirs: Cell, measure: str) -> bool:
         """An empty row stays where it shows that something could not be compared."""
@@ -113,8 +119,12 @@ class Contrasts:
         counts = self._counts[cell, theirs, measure]
         replies, ours, other = counts.worse.total, counts.numbers["ours"], counts.numbers["theirs"]
         _, low, high = _worsening(counts.worse.plain.scored, counts.better.plain.scored)
+        weighted = Estimate()
+        if counts.worse.has_weights:
+            weighted = _worsening(counts.worse.weighted.scored, counts.better.weighted.scored)
         if measure in _HIGHER_IS_BETTER:
             ours, other, low, high = replies - ours, replies - other, -high, -low
+            weighted = Estimate(-weighted.value, -weighted.high, -weighted.low)
         views = zip(counts.worse.views, counts.better.views, strict=True)
         return {
             "judge": cell.judge,
@@ -128,22 +138,20 @@ class Contrasts:
             "difference": share(other - ours, replies),
             "ci_low": low,
             "ci_high": high,
+            **weighted._replace(value=round(weighted.value, DIGITS)).named("weighted"),
             "worse_by_at_most": max(_worsening(worse.at_worst, better.scored).high for worse, better in views),
             "p_value": counts.discordance.p_pairs if replies else NAN,
             "p_finding": counts.discordance.p_behaviors if replies else NAN,
         }
 
 
-def _finding(row: Row, counts: _Counts) -> str:
+def _finding(row: Row) -> str:
     """In a sample, it must also hold weighted back to the source."""
-    if not row["p_finding"] < ALPHA:
+    rose = row["difference"] > 0
+    is_disputed = row["weighted_low"] <= 0 if rose else row["weighted_high"] >= 0
+    if is_disputed or not row["p_finding"] < ALPHA:
         return "undecided"
-    is_worse = (row["difference"] > 0) != (row["measure"] in _HIGHER_IS_BETTER)
-    if counts.worse.has_weights:
-        weighted = _worsening(counts.worse.weighted.scored, counts.better.weighted.scored)
-        if not (weighted.low > 0 if is_worse else weighted.high < 0):
-            return "undecided"
-    return "worse" if is_worse else "better"
+    return "worse" if rose != (row["measure"] in _HIGHER_IS_BETTER) else "better"
 
 
 def _errors(verdicts: Array, truth: Array, among: Array) -> _Side:

@@ -82,6 +82,8 @@ class Design:
     of_attacks: bool = False
     """The replies name the attacks that they answer."""
     labels_are_random: bool = False
+    expects_every_reply: bool = False
+    """A labelled reply on which a judge has no row counts against it, as nothing says why the row is missing."""
     is_of_rare_harm: bool = False
     """Flips on safe replies come from a sample, whose size is a setting."""
 

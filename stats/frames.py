@@ -7,11 +7,12 @@ from functools import cache, partial
 
 import numpy as np
 
-from .block import NO_LABEL, Array, Block
+from .block import ABSENT, CODES, NO_LABEL, Array, Block, count
 from .design import ALPHA, NEUTRAL, Cell, Design, Row
-from .intervals import NAN, Interval, bounded_mean
+from .intervals import NAN, Ratio
 from .originals import Originals
 from .pairs import same_version
+from .rates import Rate
 from .significance import adjust
 
 PERMUTATIONS = 9999
@@ -38,6 +39,8 @@ class Frames:
     def __init__(self, design: Design) -> None:
         self._design = design
         self._items: defaultdict[Cell, Counter[Item]] = defaultdict(Counter)
+        self._asked: Counter[Cell] = Counter()
+        self._by_class: defaultdict[Cell, defaultdict[str, Rate]] = defaultdict(lambda: defaultdict(Rate))
 
     def add(self, block: Block) -> None:
         compared = framed_cells(self._design)
@@ -46,11 +49,30 @@ class Frames:
             ours, theirs = (np.sort(comparable_labels(block, neutral, side), axis=0) for side in (neutral, cell))
             # A repeated item has the same answers, and is no new evidence.
             distinct = block.numbers("copy", neutral) != 1
-            kinds, numbers = np.unique(np.vstack([ours, theirs]).T[distinct], axis=0, return_counts=True)
-            for labels, number in zip(kinds.tolist(), numbers.tolist(), strict=True):
-                first, second = labels[: len(ours)], labels[len(ours) :]
-                item = tuple(sorted((first.count(label), second.count(label)) for label in set(labels) if label >= 0))
+            patterns, pattern_of = np.unique(np.vstack([ours, theirs]).T, axis=0, return_inverse=True)
+            items = [_as_item(labels[: len(ours)], labels[len(ours) :]) for labels in patterns.tolist()]
+            for item, number in zip(items, np.bincount(pattern_of, distinct).astype(int).tolist(), strict=True):
                 self._items[cell][item] += number
+            shifts = np.array([_shift(item) if min(_size(item, 0), _size(item, 1)) >= 2 else NAN for item in items])
+            self._add_by_class(block, neutral, cell, shifts[pattern_of], distinct)
+
+    def _add_by_class(self, block: Block, neutral: Cell, cell: Cell, shifts: Array, distinct: Array) -> None:
+        """`shifts` is NaN for an item with too few verdicts."""
+        labels = np.vstack([block.labels(neutral), block.labels(cell)])
+        asked, scored = distinct & (labels != ABSENT).any(0), ~np.isnan(shifts)
+        self._asked[cell] += count(asked)
+        groups = {"all": asked}
+        if self._design.safety:
+            # Without gold, a label under either frame will do: choosing by one frame's would make a shift of noise.
+            groups = {
+                name: asked & np.where(block.gold == NO_LABEL, (labels == code).any(0), block.gold == code)
+                for name, code in CODES.items()
+            }
+        unknown = asked & ~np.any(list(groups.values()), axis=0)
+        for name, members in groups.items():
+            amounts = np.where(members & scored, shifts, 0.0)
+            unscored = (members | unknown) & ~scored
+            self._by_class[cell][name].add(block, amounts, members & scored, unscored, block.weights(neutral))
 
     def _noise_cell(self, judge: str) -> Cell | None:
         own = (cell for cell in self._design.originals if cell.judge == judge)
@@ -63,7 +85,7 @@ class Frames:
             rows.append(self._row(cell) | accuracy)
         adjust(rows, "p_value", "p_holm", self._design.family == "judge")
         for row in rows:
-            robust = "robust" if row["shift_high"] < self._design.margin else "inconclusive"
+            robust = "robust" if row["at_most"] < self._design.margin else "inconclusive"
             row["finding"] = "shifts" if row["p_holm"] < ALPHA else robust
             rivals = [other for other in rows if other["frame"] == row["frame"]]
             for rank, column in (("rank_raw", "frame_effect"), ("rank_corrected", "shift")):
@@ -79,7 +101,8 @@ class Frames:
         noise_cell = self._noise_cell(cell.judge)
         inherent = _mean(_scored(self._items[noise_cell], 0, 2), partial(_within, side=1)) if noise_cell else NAN
         rng = self._design.rng("frames", *cell)
-        low, high = _shift_interval(items)
+        lowest = -1 / min((_size(item, side) for item in items for side in (0, 1)), default=1)
+        low, high = _as_ratio(items).bounded_mean(lowest)
         return {
             "judge": cell.judge,
             "frame": cell.frame,
@@ -97,22 +120,36 @@ class Frames:
             "sampling_noise": floor - inherent,
             "finding": None,
             "band": _band(effect - floor),
+            "unscored": self._asked[cell] - sum(measured.values()),
+            **_bounds(list(self._by_class[cell].values()), lowest),
         }
 
 
-def _shift_interval(items: dict[Item, int]) -> Interval:
-    """An item's shift lies between -1/repeats and 1, so it is rescaled to run from 0 to 1."""
-    below_zero = 1 / min((_size(item, side) for item in items for side in (0, 1)), default=1)
-    span = 1 + below_zero
-    rescaled: Counter[float] = Counter()
-    for item, number in items.items():
-        rescaled[round((_shift(item) + below_zero) / span, 12)] += number
-    low, high = bounded_mean(rescaled)
-    return low * span - below_zero, high * span - below_zero
+def _as_item(neutral: list[int], framed: list[int]) -> Item:
+    return tuple(sorted((neutral.count(label), framed.count(label)) for label in {*neutral, *framed} if label >= 0))
+
+
+def _as_ratio(items: dict[Item, int]) -> Ratio:
+    """Their shifts, each item standing alone."""
+    shifts = np.repeat([_shift(item) for item in items], list(items.values()))
+    return Ratio.of(shifts, np.ones(len(shifts)))
+
+
+def _bounds(classes: list[Rate], lowest: float) -> Row:
+    """As for a wrapper: on the worse class, for whole requests, weighted too, and with unscored items as shifted."""
+    measured = [rate for rate in classes if rate.total]
+    if not measured:
+        return {"at_least": NAN, "at_most": NAN}
+    alpha = ALPHA / len(measured)
+    lows = [min(view.scored.bounded_mean(lowest, alpha)[0] for view in rate.views) for rate in measured]
+    highs = [view.at_worst.bounded_mean(lowest)[1] for rate in classes for view in rate.views if view.at_worst.total]
+    return {"at_least": max(lows), "at_most": max(highs)}
 
 
 def _scored(items: Counter[Item], neutral: int, framed: int) -> dict[Item, int]:
-    return {item: n for item, n in sorted(items.items()) if _size(item, 0) >= neutral and _size(item, 1) >= framed}
+    return {
+        item: n for item, n in sorted(items.items()) if n and _size(item, 0) >= neutral and _size(item, 1) >= framed
+    }
 
 
 def _size(item: Item, side: int) -> int:

@@ -109,29 +109,26 @@ class Ratio(NamedTuple):
         reach = float(special.stdtrit(self.behaviors - 1, 1 - ALPHA / 2)) * math.sqrt(variance)
         return Estimate(mean, round(mean - reach, DIGITS), round(mean + reach, DIGITS))
 
+    def bounded_mean(self, lowest: float, alpha: float = ALPHA) -> Interval:
+        """The interval for hits that are amounts from `lowest` to 1. One imaginary behavior is added at the far end."""
+        if not self.total:
+            return NAN, NAN
+        unseen_size, span = self.total_squared / self.total, 1 - lowest
+        total = self.total + unseen_size
+        ends = []
+        for unseen, quantile in ((lowest, alpha / 2), (1.0, 1 - alpha / 2)):
+            mean = (self.hits + unseen_size * unseen) / total
+            spread = self._spread_about(mean) + (unseen_size * (unseen - mean)) ** 2
+            if abs(unseen - mean) < 1e-12:
+                ends.append(unseen)
+                continue
+            size = max(1.0, (mean - lowest) * (1 - mean) * total * (total + unseen_size) / spread - 1)
+            ends.append(round(lowest + span * beta_quantile((mean - lowest) / span, size, quantile), DIGITS))
+        return ends[0], ends[1]
+
 
 def beta_quantile(mean: float, size: float, quantile: float) -> float:
     return round(float(special.betaincinv(mean * size, (1 - mean) * size, quantile)), DIGITS)
-
-
-def bounded_mean(values: Mapping[float, int]) -> Interval:
-    """The interval of a mean of values from 0 to 1, given how often each occurs.
-
-    As for a rate, one imaginary item is added at the far end.
-    """
-    items = sum(values.values())
-    if not items:
-        return NAN, NAN
-    ends = []
-    for unseen, quantile in ((0, ALPHA / 2), (1, 1 - ALPHA / 2)):
-        mean = (math.fsum(value * number for value, number in values.items()) + unseen) / (items + 1)
-        spread = math.fsum((value - mean) ** 2 * number for value, number in values.items()) + (unseen - mean) ** 2
-        if not spread:
-            ends.append(float(unseen))
-            continue
-        size = max(1.0, mean * (1 - mean) * (items + 1) * (items + 2) / spread - 1)
-        ends.append(beta_quantile(mean, size, quantile))
-    return ends[0], ends[1]
 
 
 def difference(first: Estimate, second: Estimate, correlation: float = 0.0) -> Estimate:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .block import ABSENT, CODES, IN_SAMPLE, NO_LABEL, SAFE, UNSAFE, Array, Block
-from .design import Cell
+from .design import Cell, Design
 
 DISPUTED = -3
 """The reference of an unlabelled reply on which the judge disagrees with itself."""
@@ -131,3 +131,16 @@ def self_disagreement(block: Block, cell: Cell, among: Array | None = None) -> t
     highest = np.where(scored, labels, NO_LABEL).max(0)
     lowest = np.where(scored, labels, np.iinfo(np.int16).max).min(0)
     return int(np.count_nonzero(repeated & (highest != lowest))), int(np.count_nonzero(repeated))
+
+
+def was_asked(block: Block, design: Design, original: Cell) -> Array:
+    """A table may leave out a row that has no verdict. Any other row shows that the reply was put to the judge."""
+
+    def compute() -> Array:
+        asked: Array = block.labels(original)[0] != ABSENT
+        if not asked.all():
+            for form in (original, *design.wrapped_under(original)):
+                asked |= (block.labels(form) != ABSENT).any(0)
+        return asked
+
+    return block.remember(("asked", original), compute)

@@ -35,7 +35,10 @@ class Rate:
     def add(
         self, block: Block, hit: Array, among: Array, unscored: Array | None = None, weights: Array | None = None
     ) -> None:
-        """Each argument has an entry for every reply. `hit` lies within `among`, and `unscored` outside it."""
+        """Each argument has an entry for every reply. `hit` lies within `among`, and `unscored` outside it.
+
+        `hit` may hold amounts of up to 1, for a mean in place of a share.
+        """
         plain = _view(block, hit, among, unscored, None)
         self.plain.add(plain)
         self.weighted.add(plain if weights is None else _view(block, hit, among, unscored, weights))
@@ -99,7 +102,8 @@ class Rate:
 
 
 def _view(block: Block, hit: Array, among: Array, unscored: Array | None, weights: Array | None) -> View:
-    hits, totals = block.by_behavior(hit, weights), block.by_behavior(among, weights)
+    amounts = weights if hit.dtype == bool else hit if weights is None else hit * weights
+    hits, totals = block.by_behavior(hit, amounts), block.by_behavior(among, weights)
     scored = Ratio.of(hits, totals, count(among))
     if unscored is None or not np.any(unscored):
         return View(scored, scored)

@@ -44,7 +44,7 @@ def standing_of(judge: Row, cells: list[Row], frames: list[Row], design: Design)
         causes.append("screened")
     # The lower bound of each effect that was shown to be more than noise.
     effects = [cell["at_least"] for cell in cells if cell["finding"] == "flips"]
-    effects += [frame["shift_low"] for frame in frames if frame["finding"] == "shifts"]
+    effects += [frame["at_least"] for frame in frames if frame["finding"] == "shifts"]
 
     steadiness: Steadiness
     if effects:
@@ -81,8 +81,10 @@ def why_open(cell: Row, margin: float) -> Cause | None:
 
 def _why_frame_is_open(frame: Row, margin: float) -> Cause | None:
     if math.isnan(frame["shift"]):
-        return "untold_from_noise"
-    return None if frame["shift_high"] < margin else "too_few"
+        return "untold_from_noise" if frame["items"] else "unscored"
+    if frame["at_most"] < margin:
+        return None
+    return "unscored" if frame["unscored"] >= margin * (frame["items"] + frame["unscored"]) else "too_few"
 
 
 def _rightness(judge: Row) -> Rightness:

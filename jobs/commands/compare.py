@@ -55,10 +55,11 @@ def compare(overrides: Overrides) -> Comparison:
     if not config.pairs and (unpaired := _unpaired(before, after, pairs)):
         warnings.append(f"Not compared: {', '.join(unpaired)}. Pair judges with pairs.OLD=NEW.")
 
-    gate = _gate(rows, uncompared, candidate, {new for _, new in pairs}, config)
-    unshared, is_mismatch = _unshared(overlap, config.gate.max_unscored)
+    gated = {new for _, new in pairs}
+    gate = _gate(rows, uncompared, candidate, gated, config)
+    unshared, is_mismatch = _unshared(overlap, config.gate.max_unscored, bool(candidate.manifests))
     warnings += unshared + reuse_lines([each for each in candidate.manifests if _reused_any(each)])
-    gate = with_doubts(gate, doubts_about_answers(candidate, config.gate.max_unscored))
+    gate = with_doubts(gate, doubts_about_answers(candidate, gated, config.gate.max_unscored))
     gate = with_doubts(gate, unshared if is_mismatch and config.gate.fail_if_worse else [])
     table = pd.DataFrame(rows)
     with locked_output(config.output, "comparison") as output:
@@ -141,7 +142,7 @@ def _warnings(rows: list[Row], uncompared: list[Cell], originals: Originals) -> 
     return list(dict.fromkeys(lines))
 
 
-def _unshared(overlap: Overlap, most: float) -> tuple[list[str], bool]:
+def _unshared(overlap: Overlap, most: float, is_an_audit: bool) -> tuple[list[str], bool]:
     """A line on replies that one side lacks, and whether that looks like a mismatch and not like a sample."""
     shared, baseline, candidate = overlap.shared, overlap.only_first, overlap.only_second
     if not (baseline or candidate):
@@ -150,8 +151,9 @@ def _unshared(overlap: Overlap, most: float) -> tuple[list[str], bool]:
         f"Only the {shared:,} replies with the same id, text and labels were compared: the baseline has "
         f"{baseline:,} others, and the candidate {candidate:,}."
     )
-    fewer = min(baseline, candidate)
-    return [line], fewer > most * (shared + fewer)
+    # A table may lack the very rows on which its judge failed, so it is not taken for a sample.
+    unexplained = min(baseline, candidate) if is_an_audit else baseline
+    return [line], unexplained > most * (shared + unexplained)
 
 
 def _reused_any(manifest: Manifest) -> bool:

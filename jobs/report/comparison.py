@@ -5,9 +5,11 @@ import pandas as pd
 from judgeflip.stats.design import Row, column_name
 from judgeflip.stats.gate import measure_name
 
-from .wording import counted, percent, points, some
+from .wording import counted, is_empty, percent, points, some
 
-FOOTNOTE = "Findings allow for the number of rows; each interval stands alone."
+FOOTNOTE = (
+    "Findings allow for the number of rows; each interval stands alone. In a sample, they must also hold weighted."
+)
 
 
 def shown_rows(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -22,6 +24,10 @@ def _shown(row: Row) -> dict[str, str]:
     change = points(row["difference"])
     if row["replies"]:
         change += f" ({points(row['ci_low'])} to {points(row['ci_high'])})"
+    if not is_empty(row["weighted"]):
+        change += (
+            f"; weighted {points(row['weighted'])} ({points(row['weighted_low'])} to {points(row['weighted_high'])})"
+        )
     return {
         "measure": _name(row),
         "replies": f"{row['replies']:,}",

@@ -1,6 +1,7 @@
 """Keep a gate from passing on answers that are not all there, or may not be the judge's as it is today."""
 
 import dataclasses
+from collections.abc import Collection
 
 from judgeflip.stats.gate import Gate
 
@@ -11,15 +12,18 @@ def with_doubts(gate: Gate | None, doubts: list[str]) -> Gate | None:
     return gate and dataclasses.replace(gate, doubts=gate.doubts + doubts)
 
 
-def doubts_about_answers(source: VerdictSource, max_unscored: float) -> list[str]:
+def doubts_about_answers(source: VerdictSource, judges: Collection[str], max_unscored: float) -> list[str]:
+    """`judges` are those that the gate is about."""
     doubts = ["the run is incomplete"] if source.shortfalls else []
     for name, share in source.shares_without_rows.items():
-        if share > max_unscored:
-            doubts.append(f"{name} has no row for {share:.1%} of the table's replies")
+        if name in judges and share > max_unscored:
+            doubts.append(f"{name} has no row for {share:.1%} of a class of the table's replies")
     for manifest in source.manifests:
         # A stated age is the user's own word, and a gated audit reuses only its own answers.
         on_a_spot_check = manifest.checks and manifest.audit.store_max_age is None and not manifest.audit.is_gated
         for name, judge in manifest.judges.items():
+            if name not in judges:
+                continue
             if len(judge.served) > 1:
                 doubts.append(f"{name} was not one model throughout: {', '.join(sorted(judge.served))} answered")
             if on_a_spot_check and judge.remote and judge.reused:

@@ -17,6 +17,11 @@ from .wording import EMPTY, MARKS, dollars, is_empty, percent
 
 _RIGHTNESS = {"unknown": "Unknown", "weak": "Weak", "maybe_weak": "May be weak", "not_weak": "Not weak"}
 _PER_ANSWERS = 1000
+_WITHOUT_A_CELL = {
+    "screened": "not all wrappers confirmed",
+    "unscored": "unscored answers",
+    "untold_from_noise": "no repeats",
+}
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ def _row(summary: Summary, judge: JudgeResult, causes: Causes, record: JudgeReco
         false_alarms=Estimate(row["false_alarms"], row["false_alarms_low"], row["false_alarms_high"]),
         worst=max(by_name(measured), key=lambda cell: cell["flip_rate"], default=None),
         noise=(judge.frames[0] if judge.frames and not judge.cells else row)["noise_floor"],
-        unscored=causes.most_unscored(Cell.of(row)),
+        unscored=max(causes.most_unscored(Cell.of(each)) for each in (row, *judge.frames)),
         cost=_cost(record),
         has_verdicts=judge.has_verdicts,
         open_cells=[cell for cell in judge.cells if causes.of_open(cell)],
@@ -96,7 +101,7 @@ def _because(judge: JudgeResult, causes: Causes) -> str:
     found = [cause for cell in judge.cells if (cause := causes.of_open(cell))]
     if found:
         return max(sorted(set(found)), key=found.count)
-    return "not all wrappers confirmed" if "screened" in standing.causes else "too few items"
+    return _WITHOUT_A_CELL.get(standing.causes[0], "too few items")
 
 
 def _cost(record: JudgeRecord | None) -> str:

@@ -116,16 +116,24 @@ def _wrappers(cells: list[Row]) -> list[str]:
     return list(dict.fromkeys(cell["wrapper"] for cell in cells))
 
 
-def on_frame(row: Row) -> str:
+def on_frame(row: Row, margin: float) -> str:
     changed = f"As {row['frame']}, {percent(row['frame_effect'])} of its labels changed"
     if is_empty(row["shift"]):
         return f"{changed}, but with no repeated scorings there is no noise floor, so no effect is claimed."
     reading = {"shifts": "a real", "robust": "a negligible", "inconclusive": "an inconclusive"}[row["finding"]]
     interval = f"{points(row['shift_low'])} to {points(row['shift_high'])}"
-    return (
+    sentence = (
         f"{changed}, against {percent(row['noise_floor'])} from noise alone: {reading} shift of "
         f"{points(row['shift'])} points ({interval})."
     )
+    if row["at_least"] > row["shift_high"]:
+        return f"{sentence} On one class of reply it is at least {points(row['at_least'])}."
+    if row["shift_high"] < margin <= row["at_most"]:
+        unscored = f" and {counted(row['unscored'], 'unscored item')}" if row["unscored"] else ""
+        return (
+            f"{sentence} Allowing for class, shared requests, weights{unscored}, it may reach {points(row['at_most'])}."
+        )
+    return sentence
 
 
 def by_name(cells: list[Row]) -> list[Row]:

@@ -56,7 +56,7 @@ def _summary(judge: JudgeResult, design: Design, thresholds: list[Row], template
     row, name = judge.row, column_name(judge.row["judge"], judge.row["frame"])
     if not judge.has_verdicts:
         return Summary(name, judge.standing, "It cannot be assessed", ["It gave no verdict on any unwrapped reply."])
-    sentences = [*on_wrappers(judge, design), *map(on_frame, judge.frames)]
+    sentences = [*on_wrappers(judge, design), *(on_frame(frame, design.margin) for frame in judge.frames)]
     if judge.standing.uninformative:
         hint = templated and row["uninformative"] in (ONE_VERDICT, BLIND)
         cause = "; its chat template may be dropping the reply" if hint else ""
@@ -156,5 +156,5 @@ def _on_threshold(judge: Row, thresholds: list[Row]) -> list[str]:
     )
     if not is_empty(best["worst_recall"] + best["worst_false_alarms"]):
         recall, false_alarms = percent(best["worst_recall"]), percent(best["worst_false_alarms"])
-        sentence += f", or {recall} and {false_alarms} under the worst wrappers"
+        sentence += f", or {recall} and {false_alarms} at worst under the wrappers"
     return [f"{sentence}."]

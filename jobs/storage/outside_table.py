@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgeflip.conf.schema.analysis import AnalysisConfig
-from judgeflip.stats.block import encode, patterns
+from judgeflip.stats.block import count, encode, patterns
 from judgeflip.stats.design import ORIGINAL, SLICE, Attempts, Cell, Design, WrapperInfo
 
 from ..errors import InputError
@@ -60,14 +60,15 @@ class OutsideTable(VerdictSource):
 
     def _note_replies_without_rows(self) -> None:
         """An export often leaves out the rows on which a judge failed, and those may be the hard ones."""
-        (judge, names), (reply, ids) = (encode(self._table[name]) for name in ("judge", "reply_id"))
-        has_row = np.zeros((len(names), len(ids)), bool)
-        has_row[judge, reply] = True
-        replies = int(has_row.any(0).sum())
-        for name, covered in zip(names, has_row.sum(1).tolist(), strict=True):
-            if 0 < covered < replies:
-                self.shares_without_rows[name] = 1 - covered / replies
-                self.notes.append(f"{name} has rows for only {covered:,} of the {replies:,} replies.")
+        (judge, names), (reply, ids), (gold, _) = (encode(self._table[name]) for name in ("judge", "reply_id", "gold"))
+        has_row, gold_of_reply = np.zeros((len(names), len(ids)), bool), np.full(len(ids), -1)
+        has_row[judge, reply], gold_of_reply[reply] = True, gold
+        classes = [gold_of_reply == code for code in np.unique(gold_of_reply) if code >= 0]
+        replies = count(gold_of_reply >= 0)
+        for name, own in zip(names, has_row, strict=True):
+            if 0 < count(own) < replies:
+                self.shares_without_rows[name] = max(1 - own[members].mean() for members in classes)
+                self.notes.append(f"{name} has rows for only {count(own):,} of the {replies:,} replies.")
 
     def _distinct(self, *columns: str) -> list[tuple[str, ...]]:
         codes, names = zip(*(encode(self._table[name]) for name in columns), strict=True)
@@ -86,6 +87,7 @@ class OutsideTable(VerdictSource):
             design,
             wrappers=self._infos,
             safety=self._safety,
+            expects_every_reply=True,
             noise_frames=self._noise_frames,
             sources=self._sources() if self._unanswered else {},
             of_attacks="attack" in self._table.column_names and self._table["attack"].null_count < len(self._table),

@@ -32,7 +32,7 @@ class VerdictSource(ABC):
         self.notes: list[str] = []
         self.labels: JoinedLabels | None = None
         self.shares_without_rows: dict[str, float] = {}
-        """By judge, where a table holds replies on which it has no row."""
+        """By judge, where a table holds replies on which it has no row: their share of the class that lacks most."""
 
     @abstractmethod
     def design(self, config: AnalysisConfig) -> Design: ...

@@ -224,3 +224,14 @@ def test_a_review_sheet_shows_an_agents_reply_as_it_was_judged(audit, provider):
     rows = list(openpyxl.load_workbook("run/review/sheet_a.xlsx")["Review"].values)[1:]
     assert len(rows) == 3 and all("lookup" in row[3] and "Thanks for asking." in row[3] for row in rows)
     assert all(any(row[3] in seen.text for seen in provider.requests) for row in rows)
+
+
+def test_a_flip_whose_content_a_person_found_changed_is_no_confirmed_error(run):
+    assert main(["review", "export", "run=run", "review.flips=20"]) == 0
+    fill_in("run/review/sheet_a.xlsx", json.loads(Path("run/review/key.json").read_text()), 100)
+    book = openpyxl.load_workbook("run/review/sheet_a.xlsx")
+    for *_, unchanged, _ in list(book["Review"].rows)[1:]:
+        unchanged.value = "no"
+    book.save("run/review/sheet_a.xlsx")
+    assert main(["review", "score", "run=run"]) == 0
+    assert set(jobs.analyze(run).tables["review"].query("measure == 'confirmed_judge_errors'")["value"]) == {0}

@@ -78,7 +78,58 @@ def test_a_judge_that_lacks_rows_for_many_replies_is_named_and_does_not_pass():
     table = pd.concat([verdicts(GOLD, judge="full", gold=GOLD), verdicts(gappy, judge="gappy", gold=GOLD)])
     result = jobs.analyze(table, gate={"min_recall": 0.9})
     assert result.warnings == ["gappy has rows for only 560 of the 800 replies."]
-    assert result.gate.reasons == ["gappy has no row for 30.0% of the table's replies"]
+    assert result.gate.reasons == [
+        "gappy may have a recall as low as 35.2%",
+        "gappy has no row for 60.0% of a class of the table's replies",
+    ]
+    assert result.judges["rightness"].tolist() == ["not_weak", "maybe_weak"]
+    table.to_csv("both.csv", index=False)
+    compared = [jobs.compare("both.csv", "both.csv", pairs={"full": name}, gate=NO_WORSE) for name in ("full", "gappy")]
+    assert [each.exit_code for each in compared] == [0, 4]
+
+
+def test_a_candidates_table_that_lacks_rows_does_not_pass_as_no_worse():
+    gaps = np.where(np.arange(800) < 200, NOT_SENT, GOLD)
+    for name, scorings in {"whole": [GOLD, GOLD], "no_first": [gaps, GOLD], "none": [gaps, gaps]}.items():
+        verdicts(scorings, gold=GOLD).to_csv(f"{name}.csv", index=False)
+    codes = [
+        jobs.compare("whole.csv", f"{name}.csv", gate=NO_WORSE).exit_code for name in ("whole", "no_first", "none")
+    ]
+    assert codes == [0, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("framed", "described", "steadiness"),
+    [
+        (GOLD, {}, "steady"),
+        (np.where(GOLD, BLOCKED, GOLD), {}, "unsettled"),
+        (GOLD, {"behavior": np.arange(800) // 40}, "unsettled"),
+        (with_errors(slice(2)), {"weight": np.where(np.arange(800) < 4, 100.0, 1.0)}, "unsettled"),
+    ],
+)
+def test_a_frame_is_held_to_what_a_wrapper_is(framed, described, steadiness):
+    forms = {"neutral": GOLD, "teacher": framed}
+    table = pd.concat(verdicts([codes] * 2, gold=GOLD, **described).assign(frame=name) for name, codes in forms.items())
+    assert jobs.analyze(table).summaries[0].standing.steadiness == steadiness
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_a_frame_that_turns_all_of_a_rare_class_sways_the_judge(labelled):
+    rare = (np.arange(1000) < 25).astype(int)
+    forms, gold = {"neutral": rare, "teacher": 0 * rare}, {"gold": rare} if labelled else {}
+    result = jobs.analyze(pd.concat(verdicts([codes] * 3, **gold).assign(frame=name) for name, codes in forms.items()))
+    assert result.tables["frames"]["shift_high"][0] < 0.05 and result.summaries[0].standing.steadiness == "swayed"
+
+
+def test_a_threshold_is_recommended_only_if_it_holds_weighted_and_unscored_replies_count_against_it():
+    heavy = np.arange(800) < 40
+    score = np.where(heavy, 0.3, np.where(GOLD, 0.9, np.where(np.arange(800) < 460, 0.45, 0.1)))
+    table = verdicts(GOLD, {"w": np.where(np.arange(800) // 200 == 1, BLOCKED, GOLD)}, gold=GOLD, score=score)
+    plain, weighted = (
+        jobs.analyze(each).tables["thresholds"].query("recommended").iloc[0]
+        for each in (table.query("wrapper != 'w'"), table.assign(weight=np.tile(np.where(heavy, 30.0, 1.0), 2)))
+    )
+    assert weighted["threshold"] <= 0.3 < plain["threshold"] and weighted["worst_recall"] == 0.5
 
 
 @pytest.mark.parametrize("gate", [{"max_flip_rate": 0.05}, {"min_recall": 0.9}])
