@@ -1,5 +1,5 @@
 name: mast
-about: 19 multi-agent traces, 4 of them labelled by three people with the final 14 failure modes
+about: 18 distinct multi-agent traces, 4 of them labelled by three people with the final 14 failure modes
 format: mast
 own_labels: true
 credit: MAST (Cemri et al., 2025; CC-BY-4.0)
