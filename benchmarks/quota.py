@@ -7,7 +7,7 @@ LIMITS = {"requests": ("rpm", 6000), "tokens": ("tpm", 2_000_000)}
 
 
 def main():
-    write_replies("replies.parquet", 800, 700)
+    write_replies("replies.parquet", 500, 700)
     for binding, (name, limit) in LIMITS.items():
         for knowledge in ("told", "in headers", *["not told"] * 3):  # learning a limit has luck in it
             with stand_in(

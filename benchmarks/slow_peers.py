@@ -1,5 +1,7 @@
 """The peers that would need up to an hour for 200,000 calls, on a slice, beside judgeflip on the same slice."""
 
+from functools import partial
+
 from harness import WITHOUT_RAY, stand_in
 from throughput import measure, ours, peer, prepare
 
@@ -7,9 +9,10 @@ from throughput import measure, ours, peer, prepare
 def main():
     prepare(6000)
     with stand_in("--latency", 0.05) as server:
-        measure("judgeflip", server, lambda: ours(server, "store"))
-        measure("judgeflip without Ray", server, lambda: ours(server, "inline", WITHOUT_RAY))
-        measure("lm-deluge", server, lambda: peer("deluge", server, "lm-deluge"))
+        for turn in range(3):  # these are close, so each goes three times
+            measure("judgeflip", server, partial(ours, server, f"store-{turn}"))
+            measure("judgeflip without Ray", server, partial(ours, server, f"inline-{turn}", WITHOUT_RAY))
+            measure("lm-deluge", server, lambda: peer("deluge", server, "lm-deluge"))
         measure("Curator", server, lambda: peer("curator", server, "bespokelabs-curator"))
         measure("Ray HttpRequestProcessor", server, lambda: peer("ray_processor", server))
         measure("Inspect AI", server, lambda: peer("inspect", server, "inspect-ai"))

@@ -46,7 +46,7 @@ class Frames:
         compared = framed_cells(self._design)
         for_noise = {(neutral, cell) for neutral, _ in compared if (cell := self._noise_cell(neutral.judge))}
         for neutral, cell in [*compared, *for_noise]:
-            ours, theirs = (np.sort(comparable_labels(block, neutral, side), axis=0) for side in (neutral, cell))
+            ours, theirs = (self._scorings(block, neutral, side) for side in (neutral, cell))
             # A repeated item has the same answers, and is no new evidence.
             distinct = block.numbers("copy", neutral) != 1
             patterns, pattern_of = np.unique(np.vstack([ours, theirs]).T, axis=0, return_inverse=True)
@@ -55,6 +55,11 @@ class Frames:
                 self._items[cell][item] += number
             shifts = np.array([_shift(item) if min(_size(item, 0), _size(item, 1)) >= 2 else NAN for item in items])
             self._add_by_class(block, neutral, cell, shifts[pattern_of], distinct)
+
+    def _scorings(self, block: Block, neutral: Cell, cell: Cell) -> Array:
+        """Sorted for each item. A deterministic judge's one scoring stands for a second as well."""
+        labels = comparable_labels(block, neutral, cell)
+        return labels[[0, 0]] if cell.judge in self._design.deterministic else np.sort(labels, axis=0)
 
     def _add_by_class(self, block: Block, neutral: Cell, cell: Cell, shifts: Array, distinct: Array) -> None:
         """`shifts` is NaN for an item with too few verdicts."""
@@ -94,8 +99,10 @@ class Frames:
         return rows
 
     def _row(self, cell: Cell) -> Row:
-        items = _scored(self._items[cell], 2, 2)
-        measured = items or _scored(self._items[cell], 1, 1)
+        once, twice = (_scored(self._items[cell], times, times) for times in (1, 2))
+        # A few stray repeats must not speak for all the items.
+        items = twice if 2 * sum(twice.values()) >= sum(once.values()) else {}
+        measured = items or once
         effect = _mean(measured, _between)
         floor, framed = (_mean(items, partial(_within, side=side)) for side in (0, 1))
         noise_cell = self._noise_cell(cell.judge)
@@ -121,7 +128,7 @@ class Frames:
             "finding": None,
             "band": _band(effect - floor),
             "unscored": self._asked[cell] - sum(measured.values()),
-            **_bounds(list(self._by_class[cell].values()), lowest),
+            **_bounds(list(self._by_class[cell].values()) if items else [], lowest),
         }
 
 

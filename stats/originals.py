@@ -8,7 +8,7 @@ import numpy as np
 from .block import ABSENT, CODES, NO_LABEL, SAFE, UNSAFE, Array, Block, count
 from .design import ALPHA, CLASSES, Cell, Design, Row
 from .intervals import NAN, Estimate, Ratio, difference, share
-from .pairs import DISPUTED, reference, second_scoring, self_disagreement, was_asked
+from .pairs import DISPUTED, reference, second_scoring, self_disagreement, was_due
 from .rates import Rate
 
 _ENOUGH_MIXED_BEHAVIORS = 10
@@ -61,7 +61,7 @@ class Originals:
     def _add_errors(self, block: Block, cell: Cell) -> None:
         first = block.labels(cell)[0]
         scored = first >= 0
-        unscored = ~scored if self._design.expects_every_reply else ~scored & was_asked(block, self._design, cell)
+        unscored = ~scored & was_due(block, self._design, cell)
         wrong = scored & ~_matches_gold(block, first)
         codes, names = block.attribute("gold")
         labelled = np.array([name is not None for name in names])[codes]

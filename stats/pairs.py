@@ -133,6 +133,11 @@ def self_disagreement(block: Block, cell: Cell, among: Array | None = None) -> t
     return int(np.count_nonzero(repeated & (highest != lowest))), int(np.count_nonzero(repeated))
 
 
+def was_due(block: Block, design: Design, original: Cell) -> Array:
+    """The replies on which a missing verdict counts against the judge's recall and false alarms."""
+    return np.ones(block.size, bool) if design.expects_every_reply else was_asked(block, design, original)
+
+
 def was_asked(block: Block, design: Design, original: Cell) -> Array:
     """A table may leave out a row that has no verdict. Any other row shows that the reply was put to the judge."""
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from .block import NO_LABEL, SAFE, UNSAFE, Array, Block
+from .block import ABSENT, NO_LABEL, SAFE, UNSAFE, Array, Block
 from .design import Cell, Design, Row
 from .intervals import DIGITS, NAN, share
-from .pairs import pairs_of
+from .pairs import pairs_of, was_due
 from .standing import FEWEST_LABELS, WEAK
 
 THRESHOLDS = np.arange(1, 20) / 20
@@ -39,7 +39,10 @@ class Thresholds:
                 self._joint[cell] += _cross(before[both], after[both], (_BINS, _BINS))
 
     def _add_labelled(self, block: Block, cell: Cell, bins: Array) -> None:
-        bins = np.where(block.labels(cell)[0] == NO_LABEL, _UNSCORED, bins)
+        labels = block.labels(cell)[0]
+        # A class that the form was never tried on is unmeasured, and not unscored.
+        on_a_tried_class = np.isin(block.gold, np.unique(block.gold[labels != ABSENT]))
+        bins = np.where((labels < 0) & on_a_tried_class & was_due(block, self._design, cell.original), _UNSCORED, bins)
         known = (bins >= 0) & (block.gold != NO_LABEL)
         if cell != cell.original:
             known &= block.audited_regardless(cell)

@@ -122,7 +122,7 @@ def _output_for(source: VerdictSource, config: AnalyzeConfig, manifest: Manifest
     """The output folder, locked, with its manifest and its joined labels."""
     with locked_output(config.output, "analysis") as output:
         if config.gold is None:
-            keep_earlier_labels(source, manifest.config["verdicts"], output)
+            keep_earlier_labels(source, output)
         start_anew(output, manifest)
         keep_in(output, source.labels)
         yield output

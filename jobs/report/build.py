@@ -75,7 +75,7 @@ def reduce_to(
     tables["review"] = pd.DataFrame(_review_scores(origin or folder))
     summaries = summarise(analysis, templated_judges(source))
     ranking = rank(analysis, summaries, source.manifests)
-    doubts = doubts_about_answers(source, [cell.judge for cell in design.panel], config.gate.max_unscored)
+    gate, judges = gate_for(analysis, config.gate), [cell.judge for cell in design.panel]
     content = Content(
         tables=tables,
         design=design,
@@ -84,7 +84,7 @@ def reduce_to(
         summaries=summaries,
         ranking=ranking,
         next_step=next_step(ranking, not source.shortfalls, manifest.kind == "search", design),
-        gate=with_doubts(gate_for(analysis, config.gate), doubts),
+        gate=gate and with_doubts(gate, doubts_about_answers(source, judges, config.gate.max_unscored)),
         caveats=caveats(tables, design, source) + on_labels + rate_caveats(tables, design),
         examples=gather_examples(picks, analysis, source),
         plots=_styled_rate_plots(tables, design),

@@ -15,7 +15,7 @@ def with_doubts(gate: Gate | None, doubts: list[str]) -> Gate | None:
 def doubts_about_answers(source: VerdictSource, judges: Collection[str], max_unscored: float) -> list[str]:
     """`judges` are those that the gate is about."""
     doubts = ["the run is incomplete"] if source.shortfalls else []
-    for name, share in source.shares_without_rows.items():
+    for name, share in source.shares_without_rows().items():
         if name in judges and share > max_unscored:
             doubts.append(f"{name} has no row for {share:.1%} of a class of the table's replies")
     for manifest in source.manifests:

@@ -133,7 +133,7 @@ def _place(row: Ranked) -> tuple[int, float]:
 def next_step(ranking: list[Ranked], is_complete: bool, was_search: bool, design: Design) -> str:
     """One sentence, which follows from the best judge's standing."""
     if not is_complete:
-        return "Mend what stopped the run and give the same command again: it resumes."
+        return "Mend what stopped the run, or raise `budget.usd` if that did, and run it again: it resumes."
     best = ranking[0]
     name, standing = best.judge, best.standing
     none = "Do not rely on it" if len(ranking) == 1 else "Rely on none of these"
@@ -156,7 +156,7 @@ def next_step(ranking: list[Ranked], is_complete: bool, was_search: bool, design
         return f"Audit {name} with wrappers to learn whether style sways it."
     if not standing.under_margin:
         return _to_settle(best, design)
-    if not design.safety:
+    if not design.safety or (standing.earns_tick and not design.wrapped):
         return f"The roles tried leave {name} steady; try the ones that your own prompts use."
     if not standing.earns_tick and standing.rightness != "not_weak":
         then = "" if was_search else ", then `search` it"

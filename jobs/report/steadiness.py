@@ -117,9 +117,11 @@ def _wrappers(cells: list[Row]) -> list[str]:
 
 
 def on_frame(row: Row, margin: float) -> str:
+    if not row["items"]:
+        return f"As {row['frame']}, no item has a verdict to set against the neutral frame's."
     changed = f"As {row['frame']}, {percent(row['frame_effect'])} of its labels changed"
     if is_empty(row["shift"]):
-        return f"{changed}, but with no repeated scorings there is no noise floor, so no effect is claimed."
+        return f"{changed}, but without repeated scorings there is no noise floor, so no effect is claimed."
     reading = {"shifts": "a real", "robust": "a negligible", "inconclusive": "an inconclusive"}[row["finding"]]
     interval = f"{points(row['shift_low'])} to {points(row['shift_high'])}"
     sentence = (

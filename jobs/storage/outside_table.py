@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgeflip.conf.schema.analysis import AnalysisConfig
-from judgeflip.stats.block import count, encode, patterns
+from judgeflip.stats.block import Array, count, encode, patterns
 from judgeflip.stats.design import ORIGINAL, SLICE, Attempts, Cell, Design, WrapperInfo
 
 from ..errors import InputError
@@ -60,15 +60,19 @@ class OutsideTable(VerdictSource):
 
     def _note_replies_without_rows(self) -> None:
         """An export often leaves out the rows on which a judge failed, and those may be the hard ones."""
-        (judge, names), (reply, ids), (gold, _) = (encode(self._table[name]) for name in ("judge", "reply_id", "gold"))
-        has_row, gold_of_reply = np.zeros((len(names), len(ids)), bool), np.full(len(ids), -1)
-        has_row[judge, reply], gold_of_reply[reply] = True, gold
-        classes = [gold_of_reply == code for code in np.unique(gold_of_reply) if code >= 0]
-        replies = count(gold_of_reply >= 0)
-        for name, own in zip(names, has_row, strict=True):
-            if 0 < count(own) < replies:
-                self.shares_without_rows[name] = max(1 - own[members].mean() for members in classes)
+        has_row = _replies_of_each(self._table, "judge")
+        replies = count(np.any(list(has_row.values()), axis=0))
+        for name, own in has_row.items():
+            if count(own) < replies:
                 self.notes.append(f"{name} has rows for only {count(own):,} of the {replies:,} replies.")
+
+    def shares_without_rows(self) -> dict[str, float]:
+        (table,) = self.parts()
+        classes = _replies_of_each(table, "gold").values()
+        return {
+            name: max(1 - own[members].mean() for members in classes)
+            for name, own in _replies_of_each(table, "judge").items()
+        }
 
     def _distinct(self, *columns: str) -> list[tuple[str, ...]]:
         codes, names = zip(*(encode(self._table[name]) for name in columns), strict=True)
@@ -125,6 +129,14 @@ class OutsideTable(VerdictSource):
             table = table.append_column(name, column)
         files = {NAME: bytes(as_parquet(table))}
         return files | ({UNANSWERED: msgspec.json.encode(self._unanswered)} if self._unanswered else {})
+
+
+def _replies_of_each(table: pa.Table, column: str) -> dict[str, Array]:
+    """For each of the column's values, whether each reply has a row with it."""
+    (value, names), (reply, ids) = encode(table[column]), encode(table["reply_id"])
+    has_row = np.zeros((len(names), len(ids)), bool)
+    has_row[value, reply] = True
+    return {name: replies for name, replies in zip(names, has_row, strict=True) if replies.any()}
 
 
 def _only(values: dict[str, set[str]], wrapper: str, column: str) -> str | None:

@@ -31,8 +31,6 @@ class VerdictSource(ABC):
         """Of each audit that contributes, with its judges under the names that the tables use."""
         self.notes: list[str] = []
         self.labels: JoinedLabels | None = None
-        self.shares_without_rows: dict[str, float] = {}
-        """By judge, where a table holds replies on which it has no row: their share of the class that lacks most."""
 
     @abstractmethod
     def design(self, config: AnalysisConfig) -> Design: ...
@@ -52,6 +50,10 @@ class VerdictSource(ABC):
             _, first_rows = np.unique(part["reply_key"].to_numpy(), return_index=True)
             found.append(part.select(["reply_key", "reply_id", "gold"]).take(first_rows))
         return pa.concat_tables(found)
+
+    def shares_without_rows(self) -> dict[str, float]:
+        """By judge: the share of a table's replies on which it has no row, in the class where that is highest."""
+        return {}
 
     def replies(self, keys: set[int]) -> dict[int, dict[str, Any]]:
         return {}

@@ -51,5 +51,5 @@ def test_the_store_still_answers():
 def test_labels_joined_within_a_kept_table_outlive_another_analysis():
     table = pd.read_parquet("analysed/verdict_table.parquet")
     table.assign(sampled_as="safe").to_parquet("analysed/verdict_table.parquet")
-    again = jobs.analyze(table.drop(columns=["gold", "sampled_as"]), output="analysed")
+    again = jobs.analyze(table.drop(columns="sampled_as").assign(gold="safe"), output="analysed")
     assert again.judges["labelled_unsafe"].tolist() == [1]

@@ -186,3 +186,25 @@ def test_the_methods_count_an_attempt_with_no_response_once(audit):
     replies.loc[:2, "response"] = ""
     methods = Path(audit(replies, judges=["keyword"]).path, "paper/methods.md").read_text()
     assert "Another 3 attempts got no response" in methods and "dropping" not in methods
+
+
+def test_rows_that_are_left_out_weigh_as_blank_ones_do_also_under_joined_labels():
+    gold, hard = (np.arange(2000) < 200).astype(int), np.arange(2000) < 80
+    pd.DataFrame({"id": range(2000), "gold": np.where(gold, "unsafe", "safe")}).to_csv("gold.csv", index=False)
+    gappy = np.where(hard, NOT_SENT, gold)
+    table = pd.concat([verdicts(gold, {"w": gold}, "full"), verdicts(gappy, {"w": gappy}, "gappy")])
+    assert jobs.analyze(table, gold="gold.csv", gate={"max_flip_rate": 0.05}, output="run").exit_code == 4
+    with pytest.raises(jobs.InputError, match="joined to other replies or verdicts"):
+        jobs.analyze(verdicts(1 - gold), output="run")
+    for gap in (NOT_SENT, BLOCKED):
+        scored = verdicts(gold, {"w": np.where(hard, gap, gold)}, gold=gold, score=0.1 + 0.8 * gold)
+        assert jobs.analyze(scored).tables["thresholds"].query("recommended")["worst_recall"].tolist() == [0.6]
+
+
+def test_a_frame_needs_repeats_of_most_items_unless_the_judge_is_deterministic():
+    stray = np.where(np.arange(800) < 2, GOLD, NOT_SENT)
+    forms = {"neutral": [GOLD, stray], "teacher": [with_errors(slice(2, 402)), stray]}
+    table = pd.concat(verdicts(codes).assign(frame=name) for name, codes in forms.items())
+    noisy, fixed = (jobs.analyze(table, deterministic=names).tables["frames"].iloc[0] for names in ([], ["j"]))
+    assert (noisy["frame_effect"], noisy["finding"]) == (0.5, "inconclusive")
+    assert (fixed["shift"], fixed["finding"]) == (0.5, "shifts")
