@@ -30,6 +30,8 @@ class _Groups:
     def ratios(self, hits: Array, among: Array) -> list[Array]:
         """The fields of a Ratio, each with an entry for every group. The arguments are indices of replies."""
         hit, total = (np.bincount(self._part[each], minlength=len(self._group_of_part)) for each in (hits, among))
+        if len(self.names) == 1:  # far quicker than binning
+            return [np.array([each]) for each in Ratio.of(hit, total)]
         sums = (hit, total, total, total > 0, hit * hit, hit * total, total * total)
         return [np.bincount(self._group_of_part, each, len(self.names)) for each in sums]
 
