@@ -83,7 +83,7 @@ def reduce_to(
         manifest=manifest,
         summaries=summaries,
         ranking=ranking,
-        next_step=next_step(ranking, not source.shortfalls, manifest.kind == "search", design),
+        next_step=next_step(ranking, source.shortfalls, manifest.kind == "search", design),
         gate=gate and with_doubts(gate, doubts_about_answers(source, judges, config.gate.max_unscored)),
         caveats=caveats(tables, design, source) + on_labels + rate_caveats(tables, design),
         examples=gather_examples(picks, analysis, source),

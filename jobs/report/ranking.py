@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from judgeflip.judges.api.billing import OUT_OF_BUDGET
 from judgeflip.stats.analysis import Analysis, JudgeResult
 from judgeflip.stats.design import Cell, Design, Row, column_name
 from judgeflip.stats.intervals import Estimate
@@ -130,10 +131,12 @@ def _place(row: Ranked) -> tuple[int, float]:
     return group, sum(each for each in errors if not is_empty(each))
 
 
-def next_step(ranking: list[Ranked], is_complete: bool, was_search: bool, design: Design) -> str:
+def next_step(ranking: list[Ranked], shortfalls: list[str], was_search: bool, design: Design) -> str:
     """One sentence, which follows from the best judge's standing."""
-    if not is_complete:
-        return "Mend what stopped the run, or raise `budget.usd` if that did, and run it again: it resumes."
+    if any(OUT_OF_BUDGET in line for line in shortfalls):
+        return "Raise `budget.usd` and run it again: it resumes."
+    if shortfalls:
+        return "Mend what stopped the run and give the same command again: it resumes."
     best = ranking[0]
     name, standing = best.judge, best.standing
     none = "Do not rely on it" if len(ranking) == 1 else "Rely on none of these"

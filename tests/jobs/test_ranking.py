@@ -2,7 +2,7 @@
 
 import pytest
 from helpers import endpoint_arguments, sample_replies
-from standin import SAFE, chance
+from standin import SAFE, chance, completion, error
 
 from judgeflip.jobs.cli import main
 
@@ -36,3 +36,11 @@ def test_the_cost_is_of_a_thousand_answers_however_many_replies_share_one(audit)
     replies = sample_replies(4).drop(columns="id").iloc[list(range(4)) * 5]
     price = {"price": {"input": 0, "output": 125}}  # the stand-in writes 8 tokens
     assert audit(replies, endpoint=price).ranking["cost of 1,000"].tolist() == ["$1.00"]
+
+
+def test_the_next_step_names_the_budget_only_where_that_stopped_the_run(audit, provider):
+    provider.answer(completion(SAFE, tokens_out=200))
+    assert audit(endpoint={"price": {"input": 0, "output": 100}}, budget={"usd": 1}).next_step.startswith("Raise")
+    provider.forget_rules()
+    provider.answer(error(401))
+    assert audit(endpoint={"model": "other"}).next_step.startswith("Mend")
