@@ -160,8 +160,9 @@ def _points(
         or (isinstance(judges, list) and not all(isinstance(judge, str) for judge in judges))
     ):
         given["panel"] = _panel(given.pop("judges"))
-    path = None if replies is None else _path_or_table(replies, "replies")
+    path = None
     if replies is not None:
+        path = _path_or_table(replies, "replies")
         given["dataset.path"] = path or "the table"
     return [given | point for point in parse(_listed(overrides), sweep)], None if path else replies
 

@@ -102,7 +102,9 @@ class Rate:
 
 
 def _view(block: Block, hit: Array, among: Array, unscored: Array | None, weights: Array | None) -> View:
-    amounts = weights if hit.dtype == bool else hit if weights is None else hit * weights
+    amounts = weights
+    if hit.dtype != bool:
+        amounts = hit if weights is None else hit * weights
     hits, totals = block.by_behavior(hit, amounts), block.by_behavior(among, weights)
     scored = Ratio.of(hits, totals, count(among))
     if unscored is None or not np.any(unscored):

@@ -19,7 +19,7 @@ from ..load.verdict_sources import open_verdicts
 from ..load.verdict_table import read_verdict_table
 from ..report.build import LIMITS, drawn_labels, gate_for
 from ..report.comparison import conclusion
-from ..report.provenance import doubts_about_answers, with_doubts
+from ..report.provenance import with_doubts, with_doubts_about_answers
 from ..report.reuse import reuse_lines
 from ..results import Comparison
 from ..storage.csv_tables import as_csv
@@ -59,7 +59,7 @@ def compare(overrides: Overrides) -> Comparison:
     gate = _gate(rows, uncompared, candidate, gated, config)
     unshared, is_mismatch = _unshared(overlap, config.gate.max_unscored, bool(candidate.manifests))
     warnings += unshared + reuse_lines([each for each in candidate.manifests if _reused_any(each)])
-    gate = with_doubts(gate, doubts_about_answers(candidate, gated, config.gate.max_unscored))
+    gate = with_doubts_about_answers(gate, candidate, gated, config.gate.max_unscored)
     gate = with_doubts(gate, unshared if is_mismatch and config.gate.fail_if_worse else [])
     table = pd.DataFrame(rows)
     with locked_output(config.output, "comparison") as output:

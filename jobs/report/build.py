@@ -30,7 +30,7 @@ from .content import Content
 from .examples import gather_examples
 from .page import report_files
 from .plotting import Plot, styled
-from .provenance import doubts_about_answers, with_doubts
+from .provenance import with_doubts_about_answers
 from .ranking import as_text, next_step, rank
 from .rate_paper import rate_files
 from .rate_plots import rate_plots
@@ -84,7 +84,7 @@ def reduce_to(
         summaries=summaries,
         ranking=ranking,
         next_step=next_step(ranking, source.shortfalls, manifest.kind == "search", design),
-        gate=gate and with_doubts(gate, doubts_about_answers(source, judges, config.gate.max_unscored)),
+        gate=with_doubts_about_answers(gate, source, judges, config.gate.max_unscored),
         caveats=caveats(tables, design, source) + on_labels + rate_caveats(tables, design),
         examples=gather_examples(picks, analysis, source),
         plots=_styled_rate_plots(tables, design),

@@ -12,8 +12,12 @@ def with_doubts(gate: Gate | None, doubts: list[str]) -> Gate | None:
     return gate and dataclasses.replace(gate, doubts=gate.doubts + doubts)
 
 
-def doubts_about_answers(source: VerdictSource, judges: Collection[str], max_unscored: float) -> list[str]:
+def with_doubts_about_answers(
+    gate: Gate | None, source: VerdictSource, judges: Collection[str], max_unscored: float
+) -> Gate | None:
     """`judges` are those that the gate is about."""
+    if gate is None:
+        return None
     doubts = ["the run is incomplete"] if source.shortfalls else []
     for name, share in source.shares_without_rows().items():
         if name in judges and share > max_unscored:
@@ -31,4 +35,4 @@ def doubts_about_answers(source: VerdictSource, judges: Collection[str], max_uns
                     f"{name} rests on {judge.reused:,} answers reused after a spot check, which can miss a change; "
                     "audit it with store_max_age=0, or with the gate"
                 )
-    return list(dict.fromkeys(doubts))
+    return with_doubts(gate, list(dict.fromkeys(doubts)))
